@@ -1,0 +1,30 @@
+import type { Database } from "../db/database.ts";
+import { query } from "../db/query.ts";
+import type { Channel } from "../db/tables.ts";
+import { openAccount } from "./accounts.ts";
+import type { Credential } from "./credentials.ts";
+import { SANDBOX } from "./routes.ts";
+import { CHANNELS } from "./sender-addresses.ts";
+import { SANDBOX_NUMBER } from "./senders.ts";
+
+const ADDRESSES: Readonly<Record<Channel, string>> = {
+  sms: SANDBOX_NUMBER,
+  rcs: "sandbox_agent",
+  whatsapp: SANDBOX_NUMBER,
+  email: "sandbox@sendonce.invalid",
+  telegram: "sandbox_bot",
+};
+
+/** Gives an empty database its first account. Of nodes that start together, one gets the secret. */
+export async function createSandboxAccount(db: Database): Promise<Credential | undefined> {
+  if (await db.first(query.selectFrom("accounts").select("id").limit(1))) return undefined;
+  return db.transaction([], async (tx) => {
+    const created = await openAccount(tx, SANDBOX, "self-hosted");
+    if (!created) return undefined;
+    for (const channel of CHANNELS) {
+      const address = ADDRESSES[channel];
+      tx.insert("senders", { account_id: created.account.id, channel, address, route: SANDBOX });
+    }
+    return created.credential;
+  });
+}

@@ -1,0 +1,96 @@
+import type { Database } from "../db/database.ts";
+import { query } from "../db/query.ts";
+import type { Reader } from "../db/reader.ts";
+import type { Channel, Row } from "../db/tables.ts";
+import { groupBy } from "../support/collections.ts";
+import { InputError } from "../support/input-error.ts";
+import { routeOf, SANDBOX } from "./routes.ts";
+import { SENDER_ADDRESSES } from "./sender-addresses.ts";
+
+export type Sender = Omit<Row<"senders">, "id">;
+
+/** Any account may send from it, to the sandbox. */
+export const SANDBOX_NUMBER = "+15551234567";
+
+export interface SenderName {
+  readonly accountId: number;
+  readonly channel: Channel;
+  readonly address: string;
+}
+
+/** Adds the sender, or gives an existing one new providers. Queued messages keep their own. */
+export async function addSender(
+  db: Database,
+  name: SenderName,
+  providers: readonly string[],
+): Promise<Sender> {
+  const { accountId, channel } = name;
+  const address = parseAddress(name);
+  const route = routeOf(providers);
+  if (new Set(providers).size < providers.length) {
+    throw new InputError("A provider is named twice. A backup must be another provider.");
+  }
+  if (providers.includes(SANDBOX) && route !== SANDBOX) {
+    throw new InputError("The sandbox sends nothing, so it cannot be a backup or have one.");
+  }
+  if (address === SANDBOX_NUMBER && route !== SANDBOX) {
+    throw new InputError(`${SANDBOX_NUMBER} is the shared sandbox number. Use one of your own.`);
+  }
+
+  const sender = { account_id: accountId, channel, address, route };
+  return db.transaction([accountId], async (tx) => {
+    const isRival = (other: Sender) =>
+      other.channel === channel && other.account_id !== accountId && other.route !== SANDBOX;
+    if (route !== SANDBOX && (await tx.rowsBy("senders", "address", [address])).some(isRival)) {
+      throw new InputError(`${address} already belongs to another account on ${channel}.`);
+    }
+    await tx.all(
+      query
+        .insertInto("senders")
+        .values(sender)
+        .onConflict((conflict) =>
+          conflict.columns(["address", "channel", "account_id"]).doUpdateSet({ route }),
+        ),
+    );
+    return sender;
+  });
+}
+
+/** Messages that were already accepted still go out. */
+export async function removeSender(db: Database, name: SenderName): Promise<Sender> {
+  const address = parseAddress(name);
+  const removed = await db.transaction([name.accountId], (tx) =>
+    tx.first(
+      query
+        .deleteFrom("senders")
+        .where("account_id", "=", name.accountId)
+        .where("channel", "=", name.channel)
+        .where("address", "=", address)
+        .returningAll(),
+    ),
+  );
+  if (!removed) throw new InputError(`The account has no ${name.channel} sender ${address}.`);
+  return removed;
+}
+
+export function listSenders(reader: Reader, accountId?: number): Promise<Sender[]> {
+  const all = query.selectFrom("senders").selectAll().orderBy("id");
+  return reader.all(accountId === undefined ? all : all.where("account_id", "=", accountId));
+}
+
+/** Gives the route of each of these addresses, or nothing if the account may not send from it. */
+export async function loadRoutes(reader: Reader, addresses: readonly string[]) {
+  const senders = groupBy(await reader.rowsBy("senders", "address", addresses), (s) => s.address);
+  return (accountId: number, channel: Channel, address: string): string | undefined =>
+    address === SANDBOX_NUMBER
+      ? SANDBOX
+      : senders.get(address)?.find((s) => s.account_id === accountId && s.channel === channel)
+          ?.route;
+}
+
+function parseAddress({ channel, address }: SenderName): string {
+  const { normalise, expected } = SENDER_ADDRESSES[channel];
+  const normalised = normalise(address);
+  if (normalised) return normalised;
+  throw new InputError(`"${address}" cannot send on ${channel}. It must be ${expected}.`);
+}

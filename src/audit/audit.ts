@@ -1,0 +1,46 @@
+import { sql } from "kysely";
+import { query } from "../db/query.ts";
+import type { Reader } from "../db/reader.ts";
+import { INVARIANTS, type Invariant } from "./invariants.ts";
+
+const MAX_EXAMPLES = 10;
+
+export interface Check {
+  readonly name: string;
+  readonly holds: string;
+  readonly violations: number;
+  readonly examples: readonly string[];
+}
+
+export interface Audit {
+  readonly ok: boolean;
+  readonly checks: readonly Check[];
+  /** How many messages are in each status. */
+  readonly messages: Readonly<Record<string, number>>;
+}
+
+/** Checks the promise against the stored rows alone. */
+export async function audit(reader: Reader): Promise<Audit> {
+  const [checks, counts] = await Promise.all([
+    Promise.all(INVARIANTS.map((invariant) => check(reader, invariant))),
+    reader.all(
+      query
+        .selectFrom("messages")
+        .select((row) => ["status", row.fn.countAll<number>().as("count")])
+        .groupBy("status")
+        .orderBy("status"),
+    ),
+  ]);
+  return {
+    ok: checks.every(({ violations }) => violations === 0),
+    checks,
+    messages: Object.fromEntries(counts.map(({ status, count }) => [status, count])),
+  };
+}
+
+async function check(reader: Reader, { name, holds, violations }: Invariant): Promise<Check> {
+  const found = await reader.all(sql<{ id: string; total: number }>`
+    select id, count(*) over () as total from (${violations}) violations
+    order by id limit ${MAX_EXAMPLES}`);
+  return { name, holds, violations: found[0]?.total ?? 0, examples: found.map(({ id }) => id) };
+}

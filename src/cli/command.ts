@@ -1,0 +1,62 @@
+import { type Command, Option } from "commander";
+import { type Database, openDatabase } from "../db/database.ts";
+
+export interface CommonOptions {
+  readonly database: string;
+  readonly config?: string;
+  readonly json?: boolean;
+}
+
+/** What a command has to say, for scripts and for people. */
+export interface Output {
+  readonly json: object;
+  readonly text: string;
+}
+
+/** They go on the program, so that they may stand before or after any command's name. */
+export function addCommonOptions(program: Command): Command {
+  return program
+    .addOption(
+      new Option("--database <path-or-url>", "a SQLite file or a postgres:// URL")
+        .env("SENDONCE_DATABASE")
+        .default("sendonce.db"),
+    )
+    .addOption(
+      new Option("--config <path>", "the configuration (default: sendonce.yaml, if it exists)").env(
+        "SENDONCE_CONFIG",
+      ),
+    )
+    .addOption(new Option("--json", "print the result as JSON").env("SENDONCE_JSON"));
+}
+
+export function print(command: Command, { json, text }: Output): void {
+  console.log(command.optsWithGlobals<CommonOptions>().json ? JSON.stringify(json) : text);
+}
+
+/** Opens the database, runs `action` on it, and prints the result. */
+export async function withDatabase(
+  command: Command,
+  action: (db: Database) => Promise<Output>,
+  { create = false } = {},
+): Promise<void> {
+  const db = await openDatabase(command.optsWithGlobals<CommonOptions>().database, { create });
+  try {
+    print(command, await action(db));
+  } finally {
+    await db.close();
+  }
+}
+
+/** Lines up the cells in columns. */
+export function table(rows: readonly (readonly string[])[]): string {
+  const widths: number[] = [];
+  for (const row of rows) {
+    row.forEach((cell, column) => {
+      widths[column] = Math.max(widths[column] ?? 0, cell.length);
+    });
+  }
+  return rows
+    .map((row) => row.map((cell, column) => cell.padEnd(widths[column] ?? 0)).join("  "))
+    .map((line) => line.trimEnd())
+    .join("\n");
+}

@@ -1,0 +1,84 @@
+import Type from "typebox";
+import { SANDBOX } from "../accounts/routes.ts";
+import { type ConfiguredProvider, type ProviderType, SettingError } from "../providers/provider.ts";
+import { sandbox } from "../providers/sandbox/index.ts";
+import { PROVIDER_TYPES } from "../providers/types.ts";
+import { InputError } from "../support/input-error.ts";
+import { readConfigFile } from "./config-file.ts";
+import { type Environment, readSection, readSettings, refuseUnknown } from "./settings.ts";
+
+const whole = (minimum: number, maximum: number) =>
+  Type.Optional(
+    Type.Integer({ minimum, maximum, description: `a whole number from ${minimum} to ${maximum}` }),
+  );
+
+const CallSettings = Type.Object({ concurrency: whole(1, 10_000), timeoutMs: whole(100, 600_000) });
+const AcceptSettings = Type.Object({
+  duplicateWaitMs: whole(0, 60_000),
+  maxPending: whole(1, 1_000_000),
+});
+
+interface DeclaredProvider {
+  readonly type: ProviderType;
+  readonly section: Readonly<Record<string, unknown>>;
+}
+
+export function loadConfig(path: string | undefined): Config {
+  return new Config(readConfigFile(path), process.env);
+}
+
+/** The configuration. Values are read on demand, so only `serve` needs the providers' secrets. */
+export class Config {
+  readonly providers = new Map<string, DeclaredProvider>();
+  readonly #accept: Record<string, unknown>;
+  readonly #env: Environment;
+
+  constructor(contents: unknown, env: Environment) {
+    const top = readSection("The configuration", contents);
+    refuseUnknown("", top, ["providers", "accept"]);
+    this.#env = env;
+    this.#accept = readSection("accept", top.accept);
+    refuseUnknown("accept.", this.#accept, Object.keys(AcceptSettings.properties));
+    for (const [name, section] of Object.entries(readSection("providers", top.providers))) {
+      this.providers.set(name, declareProvider(name, section));
+    }
+  }
+
+  acceptSettings() {
+    const settings = readSettings("accept", AcceptSettings, this.#accept, this.#env);
+    return { duplicateWaitMs: 2000, maxPending: 10_000, ...settings };
+  }
+
+  createProviders(publicUrl: string | undefined): ConfiguredProvider[] {
+    const created = [...this.providers].map(([name, { type, section }]) => {
+      const path = `providers.${name}`;
+      const bounds = readSettings(path, CallSettings, section, this.#env);
+      const settings = readSettings(path, type.settings, section, this.#env);
+      try {
+        const callbackUrl = publicUrl && `${publicUrl}/callbacks/${name}`;
+        const provider = type.create(settings, { callbackUrl });
+        return { name, provider, concurrency: 64, timeoutMs: 30_000, ...bounds };
+      } catch (error) {
+        if (!(error instanceof SettingError)) throw error;
+        throw new InputError(`${path}.${error.setting} ${error.message}.`);
+      }
+    });
+    return [sandbox, ...created];
+  }
+}
+
+function declareProvider(name: string, written: unknown): DeclaredProvider {
+  const path = `providers.${name}`;
+  if (name === SANDBOX) throw new InputError(`${path} is built in. Choose another name.`);
+  if (!/^[\w-]{1,64}$/.test(name)) {
+    throw new InputError(`${path}: a provider's name is up to 64 letters, digits, - and _.`);
+  }
+  const section = readSection(path, written);
+  const type = PROVIDER_TYPES.get(String(section.type));
+  if (!type) {
+    throw new InputError(`${path}.type must be one of: ${[...PROVIDER_TYPES.keys()].join(", ")}.`);
+  }
+  const known = Object.keys({ ...type.settings.properties, ...CallSettings.properties });
+  refuseUnknown(`${path}.`, section, ["type", ...known]);
+  return { type, section };
+}

@@ -1,0 +1,122 @@
+import type { AddressInfo } from "node:net";
+import type { FastifyInstance } from "fastify";
+import type { Credential } from "../accounts/credentials.ts";
+import { providersOf, SANDBOX } from "../accounts/routes.ts";
+import { createSandboxAccount } from "../accounts/sandbox-account.ts";
+import { listSenders } from "../accounts/senders.ts";
+import { type Database, openDatabase } from "../db/database.ts";
+import { Dispatcher } from "../dispatch/dispatcher.ts";
+import { createServer } from "../http/server.ts";
+import { Intake } from "../messages/intake.ts";
+import type { ConfiguredProvider } from "../providers/provider.ts";
+import type { Clock } from "../support/clock.ts";
+import { InputError } from "../support/input-error.ts";
+import type { Logger } from "../support/log.ts";
+import type { Config } from "./config.ts";
+
+const READ_TIMEOUT_MS = 15_000;
+/** How long a stopping node waits for callers that are slow to finish their requests. */
+const CLOSE_TIMEOUT_MS = 5000;
+
+export interface GatewayOptions {
+  readonly database: string;
+  readonly config: Config;
+  readonly host: string;
+  readonly port: number;
+  /** With no trailing slash. */
+  readonly publicUrl?: string;
+  readonly log: Logger;
+  readonly clock?: Clock;
+}
+
+export interface Gateway {
+  readonly url: string;
+  /** Present when this start found the database empty. */
+  readonly sandboxCredential: Credential | undefined;
+  /** Resolves when all that can be sent now has been sent and recorded. */
+  drain(): Promise<void>;
+  stop(): Promise<void>;
+}
+
+/** Puts one node together and starts it. */
+export async function startGateway(options: GatewayOptions): Promise<Gateway> {
+  const { config, log, clock } = options;
+  const acceptSettings = config.acceptSettings();
+  const providers = config.createProviders(options.publicUrl);
+  const db = await openDatabase(options.database, {
+    create: true,
+    clock,
+    readTimeoutMs: READ_TIMEOUT_MS,
+  });
+
+  const dispatcher = new Dispatcher(db, providers, log);
+  const intake = new Intake(db, {
+    ...acceptSettings,
+    onQueued: (queued) => dispatcher.wake(queued),
+  });
+  let stopping: Promise<void> | undefined;
+  const server = createServer({ db, intake, providers, log, isStopping: () => !!stopping });
+
+  // The server outlives the open calls, as their receipts may arrive before their answers.
+  async function shutDown(): Promise<void> {
+    await dispatcher.stop();
+    await closeServer(server);
+    await Promise.all([db.close(), ...providers.map(({ provider }) => provider.close())]);
+  }
+
+  try {
+    await checkProviders(db, providers, log);
+    // Before the sandbox account is made, as its secret can be shown only by a start that works.
+    const url = await listen(server, options);
+    const sandboxCredential = await createSandboxAccount(db);
+    dispatcher.start();
+    return {
+      url,
+      sandboxCredential,
+      drain: () => dispatcher.drain(),
+      stop: () => (stopping ??= shutDown()),
+    };
+  } catch (error) {
+    await shutDown();
+    throw error;
+  }
+}
+
+async function checkProviders(db: Database, providers: readonly ConfiguredProvider[], log: Logger) {
+  const names = new Set(providers.map(({ name }) => name));
+  for (const { address, route } of await listSenders(db)) {
+    const missing = providersOf(route).find((name) => !names.has(name));
+    if (missing) {
+      throw new InputError(
+        `providers.${missing} is not in the configuration, but the sender ${address} uses it. Check --config, or change the sender with \`sendonce sender add\` or \`sender remove\`.`,
+      );
+    }
+  }
+  for (const { name, provider } of providers) {
+    if (name !== SANDBOX && !provider.readCallback) {
+      log.warn(
+        { provider: name },
+        "no receipts: they need --public-url and the provider's signing secret. Messages will stay SENT or UNKNOWN",
+      );
+    }
+  }
+}
+
+async function listen(server: FastifyInstance, { host, port }: GatewayOptions): Promise<string> {
+  await server.ready();
+  await server.listen({ host, port }).catch((error: Error) => {
+    throw new InputError(`--host ${host} --port ${port}: cannot listen there (${error.message}).`);
+  });
+  const { address, port: boundPort } = server.server.address() as AddressInfo;
+  const reachable = ["0.0.0.0", "::"].includes(address) ? "127.0.0.1" : address;
+  return `http://${reachable.includes(":") ? `[${reachable}]` : reachable}:${boundPort}`;
+}
+
+async function closeServer(server: FastifyInstance): Promise<void> {
+  // A connection that was busy when closing began would otherwise be kept alive afterwards.
+  const sweep = setInterval(() => server.server.closeIdleConnections(), 50);
+  const cutOff = setTimeout(() => server.server.closeAllConnections(), CLOSE_TIMEOUT_MS);
+  await server.close();
+  clearInterval(sweep);
+  clearTimeout(cutOff);
+}

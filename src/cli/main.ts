@@ -1,0 +1,41 @@
+#!/usr/bin/env node
+import { createRequire } from "node:module";
+import { Command } from "commander";
+import { DatabaseError } from "../db/engine.ts";
+import { InputError } from "../support/input-error.ts";
+import { addCommonOptions } from "./command.ts";
+import { addAccountCommands } from "./commands/account.ts";
+import { addAuditCommand } from "./commands/audit.ts";
+import { addCredentialCommands } from "./commands/credential.ts";
+import { addSenderCommands } from "./commands/sender.ts";
+import { addServeCommand } from "./commands/serve.ts";
+
+const { version, description } = createRequire(import.meta.url)("../../package.json");
+
+const program = addCommonOptions(new Command("sendonce"))
+  .description(description)
+  .version(version)
+  .configureHelp({ showGlobalOptions: true })
+  .showHelpAfterError("(add --help for usage)");
+
+addServeCommand(program);
+addAccountCommands(program);
+addCredentialCommands(program);
+addSenderCommands(program);
+addAuditCommand(program);
+
+try {
+  await program.parseAsync();
+} catch (error) {
+  const message = explain(error);
+  console.error(program.opts().json ? JSON.stringify({ error: message }) : `error: ${message}`);
+  process.exitCode = 1;
+}
+
+function explain(error: unknown): string {
+  if (error instanceof InputError) return error.message;
+  if (!(error instanceof DatabaseError)) throw error;
+  const doubt =
+    error.fault === "commit_unknown" ? " The change may or may not have been made." : "";
+  return `--database: ${error.message}.${doubt}`;
+}

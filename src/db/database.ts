@@ -1,0 +1,92 @@
+import { type Clock, realClock } from "../support/clock.ts";
+import type { AnyRow, Engine, Statement } from "./engine.ts";
+import { GroupCommitter, type Operation } from "./group-commit.ts";
+import { migrate } from "./migrate.ts";
+import { Reader } from "./reader.ts";
+import type { Transaction } from "./transaction.ts";
+
+export interface DatabaseOptions {
+  /** Whether a missing database is made, or is taken for a mistyped name. */
+  readonly create: boolean;
+  readonly clock?: Clock;
+  /** Set by a server, which must answer. A command's reads take as long as they need. */
+  readonly readTimeoutMs?: number;
+}
+
+/** Opens a SQLite file or a `postgres://` URL, and brings its schema up to date. */
+export async function openDatabase(location: string, options: DatabaseOptions): Promise<Database> {
+  const engine = /^postgres(ql)?:\/\//i.test(location)
+    ? (await import("./postgres/engine.ts")).openPostgres(location, options.readTimeoutMs)
+    : (await import("./sqlite/engine.ts")).openSqlite(location, options.create);
+  const db = new Database(engine, options.clock ?? realClock);
+  try {
+    await migrate(db, options.create);
+  } catch (error) {
+    await db.close();
+    throw error;
+  }
+  return db;
+}
+
+interface Work {
+  readonly accountIds: readonly number[];
+  run(tx: Transaction): unknown;
+}
+
+const doWork: Operation<Work, void, unknown> = {
+  accountsOf: (work) => work.accountIds,
+  load: async () => {},
+  async apply(tx, works) {
+    const outputs = [];
+    for (const work of works) outputs.push(await work.run(tx));
+    return outputs;
+  },
+};
+
+/** Reads see committed data. Every write goes through the group committer. */
+export class Database extends Reader {
+  readonly clock: Clock;
+  readonly #engine: Engine;
+  readonly #committer: GroupCommitter;
+
+  constructor(engine: Engine, clock: Clock) {
+    super(engine.dialect);
+    this.clock = clock;
+    this.#engine = engine;
+    this.#committer = new GroupCommitter(engine, clock);
+  }
+
+  get engineName(): Engine["name"] {
+    return this.#engine.name;
+  }
+
+  override run(statement: Statement): Promise<AnyRow[]> {
+    return this.#engine.read(statement);
+  }
+
+  async nowMs(): Promise<number> {
+    const [time] = await this.run(this.dialect.clock);
+    return Number(time?.now_ms) + this.clock.offsetMs;
+  }
+
+  /** For busy paths: inputs that arrive together are loaded and written together. */
+  submit<Input, Loaded, Output>(
+    operation: Operation<Input, Loaded, Output>,
+    input: Input,
+  ): Promise<Output> {
+    return this.#committer.submit(operation, input);
+  }
+
+  /** For occasional writes. `run` may be called again, and must not wait for the outside world. */
+  transaction<Output>(
+    accountIds: readonly number[],
+    run: (tx: Transaction) => Output | Promise<Output>,
+  ): Promise<Output> {
+    return this.submit(doWork, { accountIds, run }) as Promise<Output>;
+  }
+
+  async close(): Promise<void> {
+    await this.#committer.idle();
+    await this.#engine.close();
+  }
+}

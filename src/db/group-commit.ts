@@ -1,0 +1,122 @@
+import type { Clock } from "../support/clock.ts";
+import { groupBy } from "../support/collections.ts";
+import { DatabaseError, type Engine } from "./engine.ts";
+import type { Reader } from "./reader.ts";
+import { Transaction } from "./transaction.ts";
+
+/**
+ * A kind of write that takes many inputs at once. It may be run again with fewer of them, so it
+ * must change nothing outside the transaction.
+ */
+export interface Operation<Input, Loaded, Output> {
+  /** The accounts whose rows this input reads or writes. They are locked before `load`. */
+  accountsOf(input: Input): readonly number[];
+  /** Reads what the inputs need. It has no clock, so that it can travel with BEGIN. */
+  load(reader: Reader, inputs: readonly Input[]): Promise<Loaded>;
+  /** Decides the inputs in order, each seeing the effects of those before it. One output each. */
+  apply(tx: Transaction, inputs: readonly Input[], loaded: Loaded): Output[] | Promise<Output[]>;
+}
+
+/** COMMIT was not confirmed. `output` is what the input came to, if it did commit. */
+export class CommitUnknownError<Output = unknown> extends DatabaseError {
+  readonly output: Output;
+
+  constructor(cause: DatabaseError, output: Output) {
+    super("commit_unknown", cause.message);
+    this.output = output;
+  }
+}
+
+interface Job {
+  readonly operation: Operation<unknown, unknown, unknown>;
+  readonly input: unknown;
+  output: unknown;
+  resolve(output: unknown): void;
+  reject(error: unknown): void;
+}
+
+/** Bounds how long one transaction holds its locks. */
+const MAX_GROUP_SIZE = 1000;
+
+/**
+ * Whatever arrives while one transaction runs shares the next, and with it one sync to disk.
+ * There is no timer: a lone write starts at once.
+ */
+export class GroupCommitter {
+  readonly #engine: Engine;
+  readonly #clock: Clock;
+  readonly #waiting: Job[] = [];
+  #draining: Promise<void> | undefined;
+
+  constructor(engine: Engine, clock: Clock) {
+    this.#engine = engine;
+    this.#clock = clock;
+  }
+
+  /** Settles only after COMMIT, so nothing learnt in the transaction leaves before it is safe. */
+  submit<Input, Loaded, Output>(
+    operation: Operation<Input, Loaded, Output>,
+    input: Input,
+  ): Promise<Output> {
+    return new Promise((resolve, reject) => {
+      this.#waiting.push({ operation, input, output: undefined, resolve, reject });
+      this.#draining ??= this.#drain();
+    });
+  }
+
+  async idle(): Promise<void> {
+    await this.#draining;
+  }
+
+  async #drain(): Promise<void> {
+    // Lets the rest of this turn's sockets be read, so that they join the first group.
+    await new Promise(setImmediate);
+    while (this.#waiting.length > 0) await this.#settle(this.#waiting.splice(0, MAX_GROUP_SIZE));
+    this.#draining = undefined;
+  }
+
+  async #settle(group: readonly Job[]): Promise<void> {
+    try {
+      await this.#transact(group);
+      for (const job of group) job.resolve(job.output);
+    } catch (error) {
+      if (error instanceof DatabaseError && error.fault === "commit_unknown") {
+        for (const job of group) job.reject(new CommitUnknownError(error, job.output));
+      } else if (
+        group.length === 1 ||
+        (error instanceof DatabaseError && error.fault === "unavailable")
+      ) {
+        for (const job of group) job.reject(error);
+      } else {
+        // Something in the group is at fault. Halving finds it, and spares its neighbours.
+        const half = Math.ceil(group.length / 2);
+        await this.#settle(group.slice(0, half));
+        await this.#settle(group.slice(half));
+      }
+    }
+  }
+
+  async #transact(group: readonly Job[]): Promise<void> {
+    const accountIds = new Set<number>();
+    for (const job of group)
+      for (const id of job.operation.accountsOf(job.input)) accountIds.add(id);
+
+    const tx = new Transaction(this.#engine.dialect, await this.#engine.writer());
+    try {
+      let begun: Promise<void> | undefined;
+      for (const [operation, jobs] of groupBy(group, (job) => job.operation)) {
+        const inputs = jobs.map((job) => job.input);
+        begun ??= tx.begin([...accountIds], this.#clock);
+        const [, loaded] = await Promise.all([begun, operation.load(tx, inputs)]);
+        const outputs = await operation.apply(tx, inputs, loaded);
+        jobs.forEach((job, index) => {
+          job.output = outputs[index];
+        });
+      }
+      await tx.commit();
+    } catch (error) {
+      await tx.abandon();
+      throw error;
+    }
+  }
+}

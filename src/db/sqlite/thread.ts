@@ -1,0 +1,56 @@
+import { Worker } from "node:worker_threads";
+import { type AnyRow, DatabaseError } from "../engine.ts";
+import type { WorkerOptions, WorkerReply, WorkerRequest } from "./protocol.ts";
+
+// The same file from `src` and from `dist`: a thread cannot load TypeScript.
+const WORKER_URL = new URL("../../../dist/db/sqlite/worker.js", import.meta.url);
+
+/** The main thread's end of one worker. Requests are answered in order. */
+export class SqliteThread {
+  readonly #worker: Worker;
+  readonly #exited: Promise<void>;
+  readonly #pending: ((reply: WorkerReply) => void)[] = [];
+  #exitReason: string | undefined;
+
+  constructor(options: WorkerOptions) {
+    this.#worker = new Worker(WORKER_URL, { workerData: options });
+    this.#worker.on("message", (reply: WorkerReply) => this.#pending.shift()?.(reply));
+    this.#worker.on("error", (error: Partial<Error> & { code?: string }) => {
+      this.#exitReason = error.message ?? error.code;
+    });
+    this.#exited = new Promise((resolve) => {
+      this.#worker.on("exit", () => {
+        this.#exitReason ??= "the connection is closed";
+        // Whatever the worker was running may have been a COMMIT.
+        const fault = options.role === "writer" ? "commit_unknown" : "unavailable";
+        const reply = { fault, message: this.#exitReason } as const;
+        for (const answer of this.#pending.splice(0)) answer(reply);
+        resolve();
+      });
+    });
+  }
+
+  get alive(): boolean {
+    return this.#exitReason === undefined;
+  }
+
+  get load(): number {
+    return this.#pending.length;
+  }
+
+  request(request: Exclude<WorkerRequest, "close">): Promise<AnyRow[][]> {
+    return new Promise((resolve, reject) => {
+      if (this.#exitReason) throw new DatabaseError("unavailable", this.#exitReason);
+      this.#worker.postMessage(request);
+      this.#pending.push((reply) => {
+        if ("rows" in reply) resolve(reply.rows);
+        else reject(new DatabaseError(reply.fault, reply.message));
+      });
+    });
+  }
+
+  close(): Promise<void> {
+    this.#worker.postMessage("close" satisfies WorkerRequest);
+    return this.#exited;
+  }
+}

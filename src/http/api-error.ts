@@ -1,0 +1,44 @@
+export interface Detail {
+  /** The field at fault, such as `mediaUrls[2]`. Empty for the body as a whole. */
+  readonly path: string;
+  readonly message: string;
+}
+
+export interface ErrorExtras {
+  readonly headers?: Readonly<Record<string, string>>;
+  /** Added to the body. */
+  readonly fields?: Readonly<Record<string, unknown>>;
+}
+
+/** A refusal with a stable code. Routes throw it, and the error handler sends it. */
+export class ApiError extends Error {
+  readonly status: number;
+  readonly code: string;
+  readonly extras: ErrorExtras;
+
+  constructor(status: number, code: string, message: string, extras: ErrorExtras = {}) {
+    super(message);
+    this.status = status;
+    this.code = code;
+    this.extras = extras;
+  }
+}
+
+export function invalid(path: string, problem: string): ApiError {
+  const message = `${path || "The request body"} ${problem}.`;
+  const details: Detail[] = [{ path, message }];
+  return new ApiError(400, "validation_error", message, { fields: { details } });
+}
+
+export function notFound(message: string, extras?: ErrorExtras): ApiError {
+  return new ApiError(404, "not_found", message, extras);
+}
+
+export const RETRY_SOON = { "retry-after": "1" } as const;
+
+export function errorBody(
+  { code, message, extras }: Pick<ApiError, "code" | "message" | "extras">,
+  requestId: string,
+): string {
+  return JSON.stringify({ code, message, error: message, requestId, ...extras.fields });
+}

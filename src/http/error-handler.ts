@@ -1,0 +1,41 @@
+import type { FastifyError, FastifyReply, FastifyRequest } from "fastify";
+import { DatabaseError } from "../db/engine.ts";
+import type { Logger } from "../support/log.ts";
+import { ApiError, errorBody, invalid, RETRY_SOON } from "./api-error.ts";
+import { JSON_TYPE } from "./json-body.ts";
+import { describeSchemaError } from "./validation.ts";
+
+export function errorHandler(log: Logger) {
+  return (err: FastifyError, request: FastifyRequest, reply: FastifyReply): void => {
+    const known = asApiError(err, request);
+    if (!known || err instanceof DatabaseError) {
+      // The route's pattern, not the URL, which may hold a recipient or a key.
+      log.error({ err, requestId: request.id, route: request.routeOptions.url }, "request failed");
+    }
+    const error = known ?? new ApiError(500, "internal_error", "Something went wrong on our side.");
+    reply
+      .code(error.status)
+      .headers({ ...error.extras.headers, "x-request-id": request.id })
+      .type(JSON_TYPE)
+      .send(errorBody(error, request.id));
+  };
+}
+
+function asApiError(error: FastifyError, request: FastifyRequest): ApiError | undefined {
+  if (error instanceof ApiError) return error;
+  if (error instanceof DatabaseError) {
+    const message = "The database is unavailable. Retry with the same key and body.";
+    return new ApiError(503, "service_unavailable", message, { headers: RETRY_SOON });
+  }
+  if (error.validation?.[0]) return invalid(...describeSchemaError(error.validation[0]));
+
+  const status = error.statusCode ?? 500;
+  if (status === 413) {
+    const message = `The request body is larger than ${request.routeOptions.bodyLimit} bytes.`;
+    return new ApiError(413, "payload_too_large", message);
+  }
+  if (status === 415) {
+    return new ApiError(415, "unsupported_media_type", "Content-Type must be application/json.");
+  }
+  return status < 500 ? new ApiError(status, "validation_error", error.message) : undefined;
+}

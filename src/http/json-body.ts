@@ -1,0 +1,21 @@
+import type { FastifyInstance } from "fastify";
+import { invalid } from "./api-error.ts";
+
+export const JSON_TYPE = "application/json; charset=utf-8";
+
+// Fatal, because a lenient decoder would text the customer a row of replacement characters.
+const utf8 = new TextDecoder("utf-8", { fatal: true });
+
+export function acceptOnlyJson(app: FastifyInstance): void {
+  app.removeAllContentTypeParsers();
+  app.addContentTypeParser("application/json", { parseAs: "buffer" }, (_, bytes: Buffer, done) => {
+    let body: unknown;
+    try {
+      body = JSON.parse(utf8.decode(bytes));
+    } catch (error) {
+      const problem = error instanceof SyntaxError ? `JSON: ${error.message}` : "UTF-8";
+      return done(invalid("", `is not valid ${problem}`));
+    }
+    done(null, body);
+  });
+}

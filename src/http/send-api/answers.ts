@@ -1,0 +1,49 @@
+import type { Answer } from "../../idempotency/keys.ts";
+import type { Message, Refusal } from "../../messages/outbox.ts";
+import { ApiError, errorBody } from "../api-error.ts";
+import { receiptOf } from "./views.ts";
+
+/** The answers that are stored under a key: an acceptance, or a refusal that is final for it. */
+export function answerOf(verdict: Message | Refusal, nowMs: number, requestId: string): Answer {
+  if ("id" in verdict) {
+    return { status: 202, body: JSON.stringify(receiptOf(verdict)), messageId: verdict.id };
+  }
+  const error = errorOf(verdict, nowMs);
+  return { status: error.status, body: errorBody(error, requestId), headers: error.extras.headers };
+}
+
+function errorOf(refusal: Refusal, nowMs: number): ApiError {
+  const { reason } = refusal;
+  switch (reason) {
+    case "plan_restricted":
+      return new ApiError(403, reason, `The ${refusal.plan} plan does not include this type.`);
+    case "sender_not_provisioned":
+      return new ApiError(422, reason, "from is not one of this account's senders.");
+    case "insufficient_balance":
+      return new ApiError(402, reason, "Insufficient balance");
+    case "rate_limited": {
+      const message = `The limit is ${refusal.requestsPerSecond} sends a second. Wait, then use a new key.`;
+      const headers = {
+        ...retryAfter(refusal, nowMs),
+        "x-ratelimit-limit": String(refusal.requestsPerSecond),
+        "x-ratelimit-remaining": "0",
+        "x-ratelimit-reset": String(Math.ceil(refusal.retryAtMs / 1000)),
+      };
+      return new ApiError(429, reason, message, { headers });
+    }
+    case "quota_exceeded": {
+      const { country, limit, used } = refusal;
+      const quota = refusal.quota === "smsSegments" ? "sms_segments" : "mms_messages";
+      const resetsAt = new Date(refusal.retryAtMs).toISOString();
+      const message = `This send would pass the monthly quota ${quota} for ${country}: ${used} of ${limit} are used.`;
+      return new ApiError(429, reason, message, {
+        headers: retryAfter(refusal, nowMs),
+        fields: { quota, country, limit, used, resetsAt },
+      });
+    }
+  }
+}
+
+function retryAfter({ retryAtMs }: { readonly retryAtMs: number }, nowMs: number) {
+  return { "retry-after": String(Math.ceil((retryAtMs - nowMs) / 1000)) };
+}

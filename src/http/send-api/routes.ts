@@ -1,0 +1,21 @@
+import type { FastifyInstance } from "fastify";
+import { Authenticator } from "../../accounts/credentials.ts";
+import type { Database } from "../../db/database.ts";
+import type { Intake } from "../../messages/intake.ts";
+import type { Logger } from "../../support/log.ts";
+import { authenticate } from "./auth.ts";
+import { lookUpRoutes } from "./look-ups.ts";
+import { sendRoute } from "./send.ts";
+
+interface Services {
+  readonly db: Database;
+  readonly intake: Intake;
+  readonly log: Logger;
+}
+
+export async function sendApiRoutes(app: FastifyInstance, { db, intake, log }: Services) {
+  app.decorateRequest("caller");
+  app.addHook("onRequest", authenticate(new Authenticator(db)));
+  sendRoute(app, intake, log);
+  lookUpRoutes(app, db);
+}

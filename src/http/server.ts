@@ -1,0 +1,56 @@
+import { randomUUID } from "node:crypto";
+import Fastify, { type FastifyInstance } from "fastify";
+import type { Database } from "../db/database.ts";
+import type { Intake } from "../messages/intake.ts";
+import type { ConfiguredProvider } from "../providers/provider.ts";
+import type { Logger } from "../support/log.ts";
+import { ApiError, notFound } from "./api-error.ts";
+import { callbackRoutes } from "./callbacks/routes.ts";
+import { errorHandler } from "./error-handler.ts";
+import { acceptOnlyJson } from "./json-body.ts";
+import { sendApiRoutes } from "./send-api/routes.ts";
+import { VALIDATOR_OPTIONS } from "./validation.ts";
+
+/** Holds the largest valid send even with every character escaped. */
+const MAX_BODY_BYTES = 128 * 1024;
+const REQUEST_TIMEOUT_MS = 30_000;
+
+export interface Services {
+  readonly db: Database;
+  readonly intake: Intake;
+  readonly providers: readonly ConfiguredProvider[];
+  readonly log: Logger;
+  isStopping(): boolean;
+}
+
+export function createServer(services: Services): FastifyInstance {
+  const handleError = errorHandler(services.log);
+  const app = Fastify({
+    ajv: VALIDATOR_OPTIONS,
+    bodyLimit: MAX_BODY_BYTES,
+    requestTimeout: REQUEST_TIMEOUT_MS,
+    genReqId: () => `req_${randomUUID()}`,
+    frameworkErrors: handleError,
+    // A request that has arrived is served. Its answer closes the connection.
+    return503OnClosing: false,
+  });
+  acceptOnlyJson(app);
+  app.setErrorHandler(handleError);
+  app.setNotFoundHandler(() => {
+    throw notFound("There is no such route. To send, use POST /messaging/send.");
+  });
+  app.addHook("onRequest", (request, reply, done) => {
+    reply.header("x-request-id", request.id);
+    done();
+  });
+
+  app.get("/healthz", () => ({ ok: true }));
+  app.get("/readyz", async () => {
+    if (services.isStopping()) throw new ApiError(503, "stopping", "This node is shutting down.");
+    await services.db.transaction([], () => {});
+    return { ok: true };
+  });
+  app.register(sendApiRoutes, services);
+  app.register(callbackRoutes, services);
+  return app;
+}

@@ -1,0 +1,28 @@
+import type { FastifySchemaValidationError, FastifyServerOptions } from "fastify";
+import { invalid } from "./api-error.ts";
+
+/** Nothing is coerced: `"to": 15557654321` is the caller's bug, and they should hear of it. */
+export const VALIDATOR_OPTIONS: FastifyServerOptions["ajv"] = {
+  customOptions: { coerceTypes: false, allowUnionTypes: true, verbose: true },
+};
+
+interface VerboseError extends FastifySchemaValidationError {
+  readonly parentSchema?: { readonly description?: string };
+}
+
+/** The field and what is wrong with it. A schema's `description` completes "must be …". */
+export function describeSchemaError(error: VerboseError): [path: string, problem: string] {
+  if (error.keyword === "required") return [String(error.params.missingProperty), "is required"];
+  const path = error.instancePath
+    .slice(1)
+    .replace(/\/(\d+)$/, "[$1]")
+    .replace("/", ".");
+  const expected = error.parentSchema?.description;
+  return [path, expected ? `must be ${expected}` : (error.message ?? "is not valid")];
+}
+
+/** Neither database can hold NUL, and a lone surrogate would be stored as another character. */
+export function assertStorable(path: string, text: string): void {
+  if (text.includes("\0")) throw invalid(path, "must not contain a NUL character");
+  if (!text.isWellFormed()) throw invalid(path, "must not contain half of a surrogate pair");
+}

@@ -1,0 +1,112 @@
+import type { Reader } from "../db/reader.ts";
+import type { Row } from "../db/tables.ts";
+import type { Transaction } from "../db/transaction.ts";
+import { indexBy } from "../support/collections.ts";
+import { shortHash } from "../support/hash.ts";
+
+/** How one family of operations treats its keys. */
+export interface KeyPolicy {
+  /** Within an account, keys clash only inside one scope. */
+  readonly scope: string;
+  /** Counted from first use. */
+  readonly keepMs: number;
+  /** Whether a refusal is replayed like a success, or leaves the key free. */
+  readonly storesRefusals: boolean;
+}
+
+/** A caller's key, tied to the request that came with it. Neither can be read back from it. */
+export interface BoundKey {
+  readonly policy: KeyPolicy;
+  readonly hash: string;
+  readonly fingerprint: string;
+}
+
+/** What the caller is told, ready for the wire, so that a replay is the same byte for byte. */
+export interface Answer {
+  readonly status: number;
+  readonly body: string;
+  readonly headers?: Readonly<Record<string, string>>;
+  readonly messageId?: string;
+}
+
+export type KeyedResult =
+  | { readonly kind: "first"; readonly answer: Answer }
+  | { readonly kind: "replay"; readonly answer: Answer }
+  | { readonly kind: "conflict" };
+
+/** `request` must be normalised: two requests are the same when their JSON is. */
+export function bindKey(
+  policy: KeyPolicy,
+  accountId: number,
+  key: string,
+  request: unknown,
+): BoundKey {
+  const hash = hashKey(policy, accountId, key);
+  return { policy, hash, fingerprint: shortHash(hash + JSON.stringify(request)) };
+}
+
+/** The answer stored under a key, if the key is still kept. */
+export async function findAnswer(
+  reader: Reader,
+  { policy, accountId, key }: { policy: KeyPolicy; accountId: number; key: string },
+  nowMs: number,
+): Promise<Answer | undefined> {
+  const [row] = await reader.rowsBy("idempotency_keys", "hash", [hashKey(policy, accountId, key)]);
+  return row && row.expires_at_ms > nowMs ? answerOf(row) : undefined;
+}
+
+/** The keys of one transaction. Their accounts must be locked before it is loaded. */
+export class KeyBook {
+  readonly #rows: Map<string, Row<"idempotency_keys">>;
+
+  private constructor(rows: readonly Row<"idempotency_keys">[]) {
+    this.#rows = indexBy(rows, (row) => row.hash);
+  }
+
+  static async load(reader: Reader, keys: readonly (BoundKey | undefined)[]): Promise<KeyBook> {
+    const hashes = keys.filter((key) => key !== undefined).map((key) => key.hash);
+    return new KeyBook(await reader.rowsBy("idempotency_keys", "hash", hashes));
+  }
+
+  /** Calls `perform` unless the key has an answer, and stores its answer with what it wrote. */
+  once(tx: Transaction, key: BoundKey | undefined, perform: () => Answer): KeyedResult {
+    if (!key) return { kind: "first", answer: perform() };
+
+    const prior = this.#rows.get(key.hash);
+    if (prior && prior.expires_at_ms > tx.nowMs) {
+      if (prior.fingerprint !== key.fingerprint) return { kind: "conflict" };
+      return { kind: "replay", answer: answerOf(prior) };
+    }
+
+    const answer = perform();
+    if (answer.status < 400 || key.policy.storesRefusals) {
+      const row = {
+        hash: key.hash,
+        fingerprint: key.fingerprint,
+        status: answer.status,
+        headers: answer.headers ? JSON.stringify(answer.headers) : null,
+        body: answer.body,
+        message_id: answer.messageId ?? null,
+        expires_at_ms: Math.min(tx.nowMs + key.policy.keepMs, Number.MAX_SAFE_INTEGER),
+      };
+      // A plain insert, never an upsert: the primary key is the backstop behind the lock.
+      if (prior) tx.update("idempotency_keys", row);
+      else tx.insert("idempotency_keys", row);
+      this.#rows.set(key.hash, row);
+    }
+    return { kind: "first", answer };
+  }
+}
+
+function hashKey(policy: KeyPolicy, accountId: number, key: string): string {
+  return shortHash(`${accountId}\n${policy.scope}\n${key}`);
+}
+
+function answerOf(row: Row<"idempotency_keys">): Answer {
+  return {
+    status: row.status,
+    body: row.body,
+    headers: row.headers === null ? undefined : JSON.parse(row.headers),
+    messageId: row.message_id ?? undefined,
+  };
+}

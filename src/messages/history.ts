@@ -1,0 +1,67 @@
+import { query } from "../db/query.ts";
+import type { Reader } from "../db/reader.ts";
+import type { MessageStatus, MessageType } from "../db/tables.ts";
+import type { Message } from "./outbox.ts";
+
+export interface HistoryFilter {
+  readonly status?: MessageStatus;
+  readonly type?: MessageType;
+  readonly from?: string;
+  readonly to?: string;
+  readonly tag?: string;
+  /** Accepted at or after this time. */
+  readonly sinceMs?: number;
+  /** Accepted before this time. */
+  readonly untilMs?: number;
+}
+
+export async function findMessage(
+  reader: Reader,
+  accountId: number,
+  id: string,
+): Promise<Message | undefined> {
+  const [message] = await reader.rowsBy("messages", "id", [id]);
+  return message?.account_id === accountId ? message : undefined;
+}
+
+/** Newest first. */
+export async function listMessages(
+  reader: Reader,
+  accountId: number,
+  filter: HistoryFilter,
+  { page, limit }: { readonly page: number; readonly limit: number },
+): Promise<{ messages: Message[]; total: number }> {
+  const matches = matching(accountId, filter);
+  const pageIds = matches
+    .select("id")
+    .orderBy("id", "desc")
+    .limit(limit)
+    .offset((page - 1) * limit);
+  const [messages, counted] = await Promise.all([
+    reader.all(
+      query.selectFrom("messages").selectAll().where("id", "in", pageIds).orderBy("id", "desc"),
+    ),
+    reader.first(matches.select((row) => row.fn.countAll<number>().as("total"))),
+  ]);
+  return { messages, total: counted?.total ?? 0 };
+}
+
+function matching(accountId: number, filter: HistoryFilter) {
+  const { status, type, from, to, tag, sinceMs, untilMs } = filter;
+  let matches = query.selectFrom("messages").where("account_id", "=", accountId);
+  if (status) matches = matches.where("status", "=", status);
+  if (type) matches = matches.where("type", "=", type);
+  if (from) matches = matches.where("sender", "=", from);
+  if (to) matches = matches.where("recipient", "=", to);
+  if (sinceMs !== undefined) matches = matches.where("created_at_ms", ">=", sinceMs);
+  if (untilMs !== undefined) matches = matches.where("created_at_ms", "<", untilMs);
+  if (tag) {
+    const tagged = query
+      .selectFrom("message_tags")
+      .select("message_id")
+      .where("account_id", "=", accountId)
+      .where("label", "=", tag);
+    matches = matches.where("id", "in", tagged);
+  }
+  return matches;
+}

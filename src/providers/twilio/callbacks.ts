@@ -1,0 +1,69 @@
+import { createHmac, timingSafeEqual } from "node:crypto";
+import { groupBy } from "../../support/collections.ts";
+import type { AttemptRef, Callback, CallbackReading, Receipt } from "../provider.ts";
+import { ourCode } from "./outcomes.ts";
+
+// Any status at all proves that Twilio took the message.
+const OUTCOMES = new Map<string | null, Receipt["outcome"]>([
+  ["accepted", "sent"],
+  ["scheduled", "sent"],
+  ["queued", "sent"],
+  ["sending", "sent"],
+  ["sent", "sent"],
+  ["delivered", "delivered"],
+  ["read", "read"],
+  ["undelivered", "undelivered"],
+  ["failed", "undelivered"],
+  ["canceled", "undelivered"],
+]);
+
+/** The fragment asks Twilio to retry on any failure. By default our 503 would lose the receipt. */
+export function statusCallbackUrl(callbackUrl: string, { messageId, number }: AttemptRef): string {
+  return `${callbackUrl}?attempt=${messageId}.${number}#rc=5&rp=all`;
+}
+
+export function readStatusCallback(
+  callback: Callback,
+  callbackUrl: string,
+  authToken: string,
+): CallbackReading {
+  const form = new URLSearchParams(callback.body.toString());
+  const signature = Buffer.from(String(callback.headers["x-twilio-signature"]), "base64");
+  const isSigned = (url: string) => {
+    const expected = sign(url + callback.search, form, authToken);
+    return expected.length === signature.length && timingSafeEqual(expected, signature);
+  };
+  if (!isSigned(callbackUrl) && !isSigned(withPortToggled(callbackUrl))) return { kind: "forged" };
+
+  const attempt = new URLSearchParams(callback.search).get("attempt") ?? "";
+  const [, messageId, number] = /^(\w{1,64})\.(\d{1,9})$/.exec(attempt) ?? [];
+  if (!messageId) return { kind: "malformed", reason: "The URL names no attempt." };
+  const outcome = OUTCOMES.get(form.get("MessageStatus"));
+  if (!outcome) return { kind: "malformed", reason: "MessageStatus is missing or unknown." };
+
+  const errorCode = /^\d{1,9}$/.exec(form.get("ErrorCode") ?? "")?.[0] ?? "30008";
+  const receipt = {
+    attempt: { messageId, number: Number(number) },
+    outcome,
+    providerRef: /^\w{1,64}$/.exec(form.get("MessageSid") ?? "")?.[0],
+    code: outcome === "undelivered" ? ourCode(errorCode) : undefined,
+  };
+  return { kind: "receipts", receipts: [receipt] };
+}
+
+function sign(url: string, form: URLSearchParams, authToken: string): Buffer {
+  const valuesByName = groupBy(form, ([name]) => name);
+  let signed = url;
+  for (const name of [...valuesByName.keys()].sort()) {
+    const values = new Set(valuesByName.get(name)?.map(([, value]) => value));
+    for (const value of [...values].sort()) signed += name + value;
+  }
+  return createHmac("sha1", authToken).update(signed).digest();
+}
+
+/** Twilio signs the URL sometimes with its port and sometimes without. */
+function withPortToggled(url: string): string {
+  const { protocol, hostname, port, pathname } = new URL(url);
+  const defaultPort = protocol === "https:" ? 443 : 80;
+  return `${protocol}//${hostname}${port ? "" : `:${defaultPort}`}${pathname}`;
+}

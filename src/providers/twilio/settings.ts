@@ -1,0 +1,32 @@
+import Type, { type Static } from "typebox";
+import { SettingError } from "../provider.ts";
+
+const secret = () => Type.Optional(Type.String({ minLength: 1, description: "text" }));
+
+export const TwilioSettings = Type.Object({
+  accountSid: Type.String({ pattern: "^AC\\w+$", description: "the id that starts with AC" }),
+  authToken: secret(),
+  apiKeySid: Type.Optional(
+    Type.String({ pattern: "^SK\\w+$", description: "the id that starts with SK" }),
+  ),
+  apiKeySecret: secret(),
+  baseUrl: Type.Optional(
+    Type.String({ format: "url", pattern: "^https?://", description: "an http or https URL" }),
+  ),
+});
+
+export type TwilioSettings = Static<typeof TwilioSettings>;
+
+/** An API key is preferred. The auth token is then used only to verify receipts. */
+export function authorizationOf(settings: TwilioSettings): string {
+  const { accountSid, authToken, apiKeySid, apiKeySecret } = settings;
+  if (apiKeySid && !apiKeySecret)
+    throw new SettingError("apiKeySecret", "is needed with apiKeySid");
+  if (apiKeySecret && !apiKeySid)
+    throw new SettingError("apiKeySid", "is needed with apiKeySecret");
+  if (!apiKeySid && !authToken) {
+    throw new SettingError("authToken", "is missing. Give it, or apiKeySid and apiKeySecret");
+  }
+  const login = apiKeySid ? `${apiKeySid}:${apiKeySecret}` : `${accountSid}:${authToken}`;
+  return `Basic ${Buffer.from(login).toString("base64")}`;
+}

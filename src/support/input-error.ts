@@ -1,0 +1,4 @@
+/** A mistake in what a person gave us. Its message is written for them and shown as it is. */
+export class InputError extends Error {
+  override readonly name = "InputError";
+}

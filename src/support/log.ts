@@ -1,0 +1,19 @@
+import { type DestinationStream, type Logger, pino } from "pino";
+
+export type { Logger };
+
+export const LOG_LEVELS = ["debug", "info", "warn", "error", "silent"] as const;
+export type LogLevel = (typeof LOG_LEVELS)[number];
+
+export function createLogger(level: LogLevel, destination: DestinationStream): Logger {
+  return pino(
+    {
+      level,
+      timestamp: pino.stdTimeFunctions.isoTime,
+      formatters: { level: (label) => ({ level: label }) },
+      // Drivers hang rows and requests on their errors, and those hold texts and secrets.
+      serializers: { err: ({ name, message, stack }: Error) => ({ name, message, stack }) },
+    },
+    destination,
+  );
+}
