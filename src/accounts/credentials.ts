@@ -2,7 +2,6 @@ import { hash, randomInt } from "node:crypto";
 import type { Database } from "../db/database.ts";
 import { query } from "../db/query.ts";
 import type { Reader } from "../db/reader.ts";
-import type { Row } from "../db/tables.ts";
 import type { Transaction } from "../db/transaction.ts";
 import { InputError } from "../support/input-error.ts";
 
@@ -68,16 +67,20 @@ export async function loadUnrevoked(reader: Reader, callers: readonly Caller[]) 
 
 export class Authenticator {
   readonly #reader: Reader;
-  readonly #verified = new Map<string, Row<"credentials">>();
+  readonly #callersBySecret = new Map<string, Caller>();
 
   constructor(reader: Reader) {
     this.#reader = reader;
   }
 
   async verify(credential: Credential): Promise<Caller | undefined> {
-    const [row] = await this.#reader.rowsBy("credentials", "id", [credential.accessKeyId]);
-    if (row?.revoked_at_ms === null) this.#verified.set(row.id, row);
-    else this.#verified.delete(credential.accessKeyId);
+    const secret = credential.secretAccessKey;
+    const [row] = await this.#reader.rowsBy("credentials", "secret_hash", [hashSecret(secret)]);
+    if (row?.revoked_at_ms === null) {
+      this.#callersBySecret.set(secret, { credentialId: row.id, accountId: row.account_id });
+    } else {
+      this.#callersBySecret.delete(secret);
+    }
     return this.recall(credential);
   }
 
@@ -86,10 +89,8 @@ export class Authenticator {
    * `loadUnrevoked` in their transaction and so need no read of their own.
    */
   recall({ accessKeyId, secretAccessKey }: Credential): Caller | undefined {
-    const row = this.#verified.get(accessKeyId);
-    // Timing can reveal only part of a hash, which says nothing of the secret.
-    if (row?.secret_hash !== hashSecret(secretAccessKey)) return undefined;
-    return { credentialId: row.id, accountId: row.account_id };
+    const caller = this.#callersBySecret.get(secretAccessKey);
+    return caller?.credentialId === accessKeyId ? caller : undefined;
   }
 }
 

@@ -21,8 +21,10 @@ export interface Audit {
 
 /** Checks the promise against the stored rows alone. */
 export async function audit(reader: Reader): Promise<Audit> {
+  const { name } = reader.dialect;
+  const invariants = INVARIANTS.filter(({ onlyOn = name }) => onlyOn === name);
   const [checks, counts] = await Promise.all([
-    Promise.all(INVARIANTS.map((invariant) => check(reader, invariant))),
+    Promise.all(invariants.map((invariant) => check(reader, invariant))),
     reader.all(
       query
         .selectFrom("messages")

@@ -1,8 +1,10 @@
 import { type RawBuilder, sql } from "kysely";
+import type { Dialect } from "../db/engine.ts";
 
 export interface Invariant {
   readonly name: string;
   readonly holds: string;
+  readonly onlyOn?: Dialect["name"];
   /** Selects the `id` of each thing that breaks it. */
   readonly violations: RawBuilder<unknown>;
 }
@@ -106,5 +108,16 @@ export const INVARIANTS: readonly Invariant[] = [
       group by message_id
       having count(*) <> 1 or count(messages.id) <> 1 or max(idempotency_keys.status) >= 400
         or min(idempotency_keys.body) not like '%"' || message_id || '"%'`,
+  },
+  {
+    name: "key-index",
+    holds: "Each key is stored once, where a retry will find it",
+    onlyOn: "sqlite",
+    violations: sql`
+      select hash as id from idempotency_keys group by hash having count(*) > 1
+      union
+      select hash from idempotency_keys keys
+      join key_index_progress progress on slice = substr(hash, 1, 1) and id <= progress.key_id
+      where not exists (select 1 from key_index where hash = keys.hash and key_id = keys.id)`,
   },
 ];

@@ -56,10 +56,6 @@ export class Database extends Reader {
     this.#committer = new GroupCommitter(engine, clock);
   }
 
-  get engineName(): Engine["name"] {
-    return this.#engine.name;
-  }
-
   override run(statement: Statement): Promise<AnyRow[]> {
     return this.#engine.read(statement);
   }

@@ -10,12 +10,13 @@ export interface Statement {
 
 /** All that differs between SQLite and PostgreSQL. Everything above it is written once. */
 export interface Engine {
-  readonly name: "sqlite" | "postgres";
   readonly dialect: Dialect;
   /** Runs one statement on committed data, without holding up the writer. */
   read(statement: Statement): Promise<AnyRow[]>;
   /** The connection for one write transaction. A node runs one at a time. */
   writer(): Promise<Writer>;
+  /** Takes a reply that the writer has ready, without waiting for the event loop to come round. */
+  collect?(): void;
   close(): Promise<void>;
 }
 
@@ -29,6 +30,7 @@ export interface Writer {
 }
 
 export interface Dialect {
+  readonly name: "sqlite" | "postgres";
   readonly begin: Statement;
   /** Selects `now_ms` from the database's clock. */
   readonly clock: Statement;

@@ -61,6 +61,9 @@ export class GroupCommitter {
     return new Promise((resolve, reject) => {
       this.#waiting.push({ operation, input, output: undefined, resolve, reject });
       this.#draining ??= this.#drain();
+      // Else the running group's reads sit unheard until every ready socket has been parsed, and
+      // the two threads take turns instead of overlapping.
+      if (this.#waiting.length % 4 === 1) this.#engine.collect?.();
     });
   }
 

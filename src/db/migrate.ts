@@ -21,7 +21,7 @@ export async function migrate(db: Migratable, create: boolean): Promise<void> {
     for (const statement of tx.dialect.lockSchema) await tx.run(statement);
     let applied = await schemaVersion(tx);
     for (const migration of MIGRATIONS.slice(applied)) {
-      for (const sql of migration(tx.dialect.types)) await tx.run({ sql });
+      for (const sql of migration(tx.dialect)) await tx.run({ sql });
       tx.insert("sendonce_migrations", { version: ++applied });
     }
   });

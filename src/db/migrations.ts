@@ -1,9 +1,15 @@
-import type { ColumnTypes } from "./engine.ts";
+import type { Dialect } from "./engine.ts";
 
-type Migration = (types: ColumnTypes) => readonly string[];
+type Migration = (dialect: Dialect) => readonly string[];
+
+/** Kept by `sqlite/key-index.ts`. */
+const SQLITE_KEY_INDEX = [
+  "create table key_index (hash text primary key, key_id integer not null) strict, without rowid",
+  "create table key_index_progress (slice text primary key, key_id integer not null) strict",
+];
 
 // The busy tables have no foreign keys, which would cost a look-up a row. `audit` finds orphans.
-const initialSchema: Migration = ({ serialKey, integer, text, ...options }) => [
+const initialSchema: Migration = ({ name, types: { serialKey, integer, text, ...options } }) => [
   `create table sendonce_migrations (version ${integer} primary key) ${options.tableOptions}`,
 
   `create table accounts (
@@ -38,7 +44,7 @@ const initialSchema: Migration = ({ serialKey, integer, text, ...options }) => [
   "create unique index senders_one_owner on senders (channel, address) where route <> 'sandbox'",
 
   `create table idempotency_keys (
-    hash ${text} primary key,
+    ${name === "sqlite" ? "id integer primary key autoincrement, hash text not null" : `hash ${text} primary key`},
     fingerprint ${text} not null,
     status ${integer} not null,
     headers ${text},
@@ -46,6 +52,8 @@ const initialSchema: Migration = ({ serialKey, integer, text, ...options }) => [
     message_id ${text},
     expires_at_ms ${integer} not null
   ) ${options.tableOptions}`,
+
+  ...(name === "sqlite" ? SQLITE_KEY_INDEX : []),
 
   `create table messages (
     id ${text} primary key,

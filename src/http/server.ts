@@ -1,4 +1,4 @@
-import { randomUUID } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import Fastify, { type FastifyInstance } from "fastify";
 import type { Database } from "../db/database.ts";
 import type { Intake } from "../messages/intake.ts";
@@ -25,11 +25,13 @@ export interface Services {
 
 export function createServer(services: Services): FastifyInstance {
   const handleError = errorHandler(services.log);
+  const requestIdPrefix = `req_${randomBytes(10).toString("hex")}`;
+  let requests = 0;
   const app = Fastify({
     ajv: VALIDATOR_OPTIONS,
     bodyLimit: MAX_BODY_BYTES,
     requestTimeout: REQUEST_TIMEOUT_MS,
-    genReqId: () => `req_${randomUUID()}`,
+    genReqId: () => requestIdPrefix + (requests++).toString(36),
     frameworkErrors: handleError,
     // A request that has arrived is served. Its answer closes the connection.
     return503OnClosing: false,

@@ -1,3 +1,4 @@
+import type { Database } from "../db/database.ts";
 import type { Reader } from "../db/reader.ts";
 import type { Row } from "../db/tables.ts";
 import type { Transaction } from "../db/transaction.ts";
@@ -45,14 +46,12 @@ export function bindKey(
   return { policy, hash, fingerprint: shortHash(hash + JSON.stringify(request)) };
 }
 
-/** The answer stored under a key, if the key is still kept. */
-export async function findAnswer(
-  reader: Reader,
-  { policy, accountId, key }: { policy: KeyPolicy; accountId: number; key: string },
-  nowMs: number,
-): Promise<Answer | undefined> {
-  const [row] = await reader.rowsBy("idempotency_keys", "hash", [hashKey(policy, accountId, key)]);
-  return row && row.expires_at_ms > nowMs ? answerOf(row) : undefined;
+/** The answer stored under a key. It takes the account's lock, so it waits for a running send. */
+export function findAnswer(db: Database, policy: KeyPolicy, accountId: number, key: string) {
+  return db.transaction([accountId], async (tx): Promise<Answer | undefined> => {
+    const [row] = await tx.rowsBy("idempotency_keys", "hash", [hashKey(policy, accountId, key)]);
+    return row && row.expires_at_ms > tx.nowMs ? answerOf(row) : undefined;
+  });
 }
 
 /** The keys of one transaction. Their accounts must be locked before it is loaded. */
@@ -89,7 +88,7 @@ export class KeyBook {
         message_id: answer.messageId ?? null,
         expires_at_ms: Math.min(tx.nowMs + key.policy.keepMs, Number.MAX_SAFE_INTEGER),
       };
-      // A plain insert, never an upsert: the primary key is the backstop behind the lock.
+      // Never an upsert: should the lock ever fail us, a second insert is refused.
       if (prior) tx.update("idempotency_keys", row);
       else tx.insert("idempotency_keys", row);
       this.#rows.set(key.hash, row);

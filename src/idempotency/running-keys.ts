@@ -8,7 +8,8 @@ export const IN_PROGRESS = { kind: "in_progress" } as const;
  */
 export class RunningKeys {
   readonly #waitMs: number;
-  readonly #running = new Map<string, Promise<unknown>>();
+  // Not the request's promise: a busy map's old tables would keep whole requests alive.
+  readonly #waitersByKey = new Map<string, (() => void)[]>();
 
   constructor(waitMs: number) {
     this.#waitMs = waitMs;
@@ -20,26 +21,26 @@ export class RunningKeys {
     request: () => Promise<Result>,
   ): Promise<Result | typeof IN_PROGRESS> {
     if (!key) return request();
-    const first = this.#running.get(key.hash);
-    if (first) return (await endsWithin(first, this.#waitMs)) ? request() : IN_PROGRESS;
+    const ahead = this.#waitersByKey.get(key.hash);
+    if (ahead) return (await this.#waitIn(ahead)) ? request() : IN_PROGRESS;
 
-    const result = request();
-    this.#running.set(key.hash, result);
+    const waiters: (() => void)[] = [];
+    this.#waitersByKey.set(key.hash, waiters);
     try {
-      return await result;
+      return await request();
     } finally {
-      this.#running.delete(key.hash);
+      this.#waitersByKey.delete(key.hash);
+      for (const wake of waiters) wake();
     }
   }
-}
 
-function endsWithin(work: Promise<unknown>, waitMs: number): Promise<boolean> {
-  return new Promise((resolve) => {
-    const timer = setTimeout(resolve, waitMs, false);
-    const ended = () => {
-      clearTimeout(timer);
-      resolve(true);
-    };
-    work.then(ended, ended);
-  });
+  #waitIn(waiters: (() => void)[]): Promise<boolean> {
+    return new Promise((resolve) => {
+      const timer = setTimeout(resolve, this.#waitMs, false);
+      waiters.push(() => {
+        clearTimeout(timer);
+        resolve(true);
+      });
+    });
+  }
 }

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { InputError } from "../../support/input-error.ts";
 import { createLogger, LOG_LEVELS, type LogLevel } from "../../support/log.ts";
@@ -42,6 +43,9 @@ export function addServeCommand(program: Command): void {
 }
 
 async function serve(command: Command, options: ServeOptions): Promise<void> {
+  // A request outlives a collection or two while it waits for its commit. V8 may take that for a
+  // long life and allocate all later ones in old space, which costs a fifth of the throughput.
+  setFlagsFromString("--no-allocation-site-pretenuring");
   // Every signal is caught, not just the first: a terminal and npm both pass on one Ctrl-C.
   const signalled = new Promise((resolve) => process.on("SIGTERM", resolve).on("SIGINT", resolve));
   // A log that cannot be written, as on a full disk, must not stop the sending.

@@ -16,6 +16,7 @@ const prepared = (sql: string, value: unknown): PostgresStatement => ({
 const rowsOf = (table: string) => `json_populate_recordset(null::${table}, $1)`;
 
 export const postgresDialect: Dialect = {
+  name: "postgres",
   // Each statement must see what the last holder of the lock committed, whatever the default is.
   begin: { sql: "begin isolation level read committed" },
   clock: { sql: "select floor(extract(epoch from clock_timestamp()) * 1000) as now_ms" },

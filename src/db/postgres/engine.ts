@@ -39,7 +39,6 @@ export function openPostgres(url: string, readTimeoutMs: number | undefined): En
   });
 
   return {
-    name: "postgres",
     dialect: postgresDialect,
     read: async (statement) => (await readers.query(toQuery(statement)).catch(rethrow)).rows,
     writer: async () => writerOn(await writers.connect().catch(rethrow)),

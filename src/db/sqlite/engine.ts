@@ -24,7 +24,6 @@ export function openSqlite(location: string, create: boolean): Engine {
   }
 
   return {
-    name: "sqlite",
     dialect: sqliteDialect,
 
     read: async (statement) => (await leastBusyReader().request([statement]))[0] ?? [],
@@ -42,6 +41,8 @@ export function openSqlite(location: string, create: boolean): Engine {
         },
       };
     },
+
+    collect: () => writer?.collect(),
 
     async close() {
       // The writer goes last, so that it folds the write-ahead log into the file.

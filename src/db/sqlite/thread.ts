@@ -1,6 +1,11 @@
-import { Worker } from "node:worker_threads";
+import {
+  MessageChannel,
+  type MessagePort,
+  receiveMessageOnPort,
+  Worker,
+} from "node:worker_threads";
 import { type AnyRow, DatabaseError } from "../engine.ts";
-import type { WorkerOptions, WorkerReply, WorkerRequest } from "./protocol.ts";
+import type { WorkerData, WorkerOptions, WorkerReply, WorkerRequest } from "./protocol.ts";
 
 // The same file from `src` and from `dist`: a thread cannot load TypeScript.
 const WORKER_URL = new URL("../../../dist/db/sqlite/worker.js", import.meta.url);
@@ -8,13 +13,16 @@ const WORKER_URL = new URL("../../../dist/db/sqlite/worker.js", import.meta.url)
 /** The main thread's end of one worker. Requests are answered in order. */
 export class SqliteThread {
   readonly #worker: Worker;
+  readonly #replies: MessagePort;
   readonly #exited: Promise<void>;
   readonly #pending: ((reply: WorkerReply) => void)[] = [];
   #exitReason: string | undefined;
 
   constructor(options: WorkerOptions) {
-    this.#worker = new Worker(WORKER_URL, { workerData: options });
-    this.#worker.on("message", (reply: WorkerReply) => this.#pending.shift()?.(reply));
+    const { port1, port2: replies } = new MessageChannel();
+    const workerData: WorkerData = { ...options, replies };
+    this.#worker = new Worker(WORKER_URL, { workerData, transferList: [replies] });
+    this.#replies = port1.on("message", (reply: WorkerReply) => this.#pending.shift()?.(reply));
     this.#worker.on("error", (error: Partial<Error> & { code?: string }) => {
       this.#exitReason = error.message ?? error.code;
     });
@@ -47,6 +55,11 @@ export class SqliteThread {
         else reject(new DatabaseError(reply.fault, reply.message));
       });
     });
+  }
+
+  collect(): void {
+    const reply = receiveMessageOnPort(this.#replies)?.message as WorkerReply | undefined;
+    if (reply) this.#pending.shift()?.(reply);
   }
 
   close(): Promise<void> {

@@ -7,10 +7,6 @@ declare module "fastify" {
     /** Set before any of the send API's handlers run. */
     caller: Caller;
   }
-  interface FastifyContextConfig {
-    /** The route's own transaction checks that the credential has not been revoked. */
-    checksRevocation?: boolean;
-  }
 }
 
 export function unauthorized(): ApiError {
@@ -18,8 +14,14 @@ export function unauthorized(): ApiError {
   return new ApiError(401, "unauthorized", message);
 }
 
-/** Runs before the body is read, so a stranger costs no parsing. */
-export function authenticate(authenticator: Authenticator): onRequestHookHandler {
+/**
+ * Runs before the body is read, so a stranger costs no parsing. `fromMemory` is only for a route
+ * whose own transaction checks for revocation.
+ */
+export function authenticate(
+  authenticator: Authenticator,
+  { fromMemory = false } = {},
+): onRequestHookHandler {
   return (request, _, done) => {
     const admit = (caller: Caller | undefined) => {
       if (!caller) return done(unauthorized());
@@ -28,7 +30,7 @@ export function authenticate(authenticator: Authenticator): onRequestHookHandler
     };
     const credential = credentialOf(request);
     if (!credential) return admit(undefined);
-    const known = request.routeOptions.config.checksRevocation && authenticator.recall(credential);
+    const known = fromMemory && authenticator.recall(credential);
     if (known) admit(known);
     else authenticator.verify(credential).then(admit, done);
   };

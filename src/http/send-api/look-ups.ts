@@ -30,8 +30,7 @@ export function lookUpRoutes(app: FastifyInstance, db: Database): void {
       const formatError = keyFormatError(key);
       if (formatError) throw formatError;
 
-      const policy = SEND_API_KEYS;
-      const answer = await findAnswer(db, { policy, accountId, key }, await db.nowMs());
+      const answer = await findAnswer(db, SEND_API_KEYS, accountId, key);
       if (answer?.messageId) return show(accountId, answer.messageId);
       if (!answer) {
         throw notFound(

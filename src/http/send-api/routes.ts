@@ -15,7 +15,13 @@ interface Services {
 
 export async function sendApiRoutes(app: FastifyInstance, { db, intake, log }: Services) {
   app.decorateRequest("caller");
-  app.addHook("onRequest", authenticate(new Authenticator(db)));
-  sendRoute(app, intake, log);
-  lookUpRoutes(app, db);
+  const authenticator = new Authenticator(db);
+  app.register(async (writes) => {
+    writes.addHook("onRequest", authenticate(authenticator, { fromMemory: true }));
+    sendRoute(writes, intake, log);
+  });
+  app.register(async (reads) => {
+    reads.addHook("onRequest", authenticate(authenticator));
+    lookUpRoutes(reads, db);
+  });
 }

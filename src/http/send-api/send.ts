@@ -21,7 +21,6 @@ export function sendRoute(app: FastifyInstance, intake: Intake, log: Logger): vo
     "/messaging/send",
     {
       schema: { body: SendBody },
-      config: { checksRevocation: true },
       onRequest: (request, _, done) => done(keyFormatError(request.headers["idempotency-key"])),
     },
     async ({ id: requestId, caller, headers, body }, reply) => {

@@ -1,0 +1,58 @@
+import { availableParallelism, cpus } from "node:os";
+import { Command } from "commander";
+import { table } from "../src/cli/command.ts";
+import { providePostgres } from "../test/support/postgres-server.ts";
+import { accepting, ceiling, endToEnd, replaying } from "./scenarios.ts";
+
+const options = new Command("npm run bench --")
+  .option("--rounds <n>", "alternating rounds", Number, 3)
+  .option("--seconds <n>", "of load in each", Number, 5)
+  .option("--connections <n>", "open at once", Number, 128)
+  .option("--only <pattern>", "measures to run beside the ceiling, like 'SQLite: accepting'", "")
+  .parse()
+  .opts();
+
+const postgres = await providePostgres();
+if (!postgres) console.log("PostgreSQL is not installed, so only SQLite is measured.");
+
+const engines = [["SQLite", undefined], ...(postgres ? [["PostgreSQL", postgres.url]] : [])];
+const measures = [
+  { name: "Fastify doing nothing", run: () => ceiling(options) },
+  ...engines
+    .flatMap(([engine, url]) => [
+      { name: `${engine}: accepting`, run: () => accepting(url, options) },
+      { name: `${engine}: replaying`, run: () => replaying(url, options) },
+      { name: `${engine}: end to end`, run: () => endToEnd(url, options) },
+    ])
+    .filter(({ name }) => new RegExp(options.only, "i").test(name)),
+].map((measure) => ({ ...measure, results: [] }));
+
+try {
+  for (let round = 1; round <= options.rounds; round++) {
+    for (const { name, run, results } of measures) {
+      results.push(await run());
+      console.error(`round ${round}, ${name}: ${Math.round(results.at(-1).perSecond)}/s`);
+    }
+  }
+} finally {
+  postgres?.stop();
+}
+
+const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
+const ratesOf = ({ results }) => results.map((result) => Math.round(result.perSecond));
+const rows = measures.map((measure) => {
+  const rates = ratesOf(measure);
+  return [
+    measure.name,
+    String(median(rates)),
+    `${Math.min(...rates)}-${Math.max(...rates)}`,
+    `${Math.floor((100 * median(rates)) / median(ratesOf(measures[0])))}%`,
+    median(measure.results.map((result) => result.p99Ms)).toFixed(1),
+  ];
+});
+
+console.log(`
+${availableParallelism()} cores of ${cpus()[0].model}, Node.js ${process.versions.node}.
+Medians of ${options.rounds} rounds of ${options.seconds} s, ${options.connections} connections, every commit synced.
+
+${table([["", "A second", "Range", "Of ceiling", "p99 answer, ms"], ...rows])}`);
