@@ -2,9 +2,17 @@ import { statSync } from "node:fs";
 import Sqlite from "better-sqlite3";
 import type { AnyRow } from "../engine.ts";
 import { KeyIndex } from "./key-index.ts";
-import { BEGIN, type SqliteStatement, type WorkerOptions } from "./protocol.ts";
+import {
+  BEGIN,
+  type BulkStatement,
+  type PlainStatement,
+  type SqliteStatement,
+  type WorkerOptions,
+} from "./protocol.ts";
 
 const LOCK_TIMEOUT_MS = 5000;
+/** Halves the cost of a row against one statement each. More gains nothing. */
+const ROWS_PER_INSERT = 16;
 
 const PRAGMAS = {
   reader: ["query_only = on"],
@@ -12,7 +20,6 @@ const PRAGMAS = {
     "journal_mode = wal",
     "synchronous = full",
     "fullfsync = on", // On macOS a plain fsync stops at the drive's cache.
-    "wal_autocheckpoint = 4000",
   ],
 };
 
@@ -44,38 +51,47 @@ export class Connection {
     this.#db.close();
   }
 
-  #execute({ sql, values = [], width, keys }: SqliteStatement): AnyRow[] {
-    const statement = this.#prepare(sql);
-    const rows: AnyRow[] = [];
-    if (!width) {
-      const numbered = Object.fromEntries(values.map((value, index) => [index + 1, value]));
-      if (statement.reader) return statement.all(numbered);
-      statement.run(numbered);
-      return rows;
-    }
-
-    const keyIndex = keys && this.#currentKeyIndex();
-    for (let start = 0; start < values.length; start += width) {
-      const row = values.slice(start, start + width);
-      if (!keyIndex) {
-        statement.run(...row);
-      } else if (keys === "add") {
-        keyIndex.add(String(row.at(-1)), Number(statement.run(...row).lastInsertRowid));
-      } else {
-        const id = keyIndex.find(String(row.pop()));
-        if (id === undefined) continue;
-        if (statement.reader) rows.push(...statement.all(...row, id));
-        else statement.run(...row, id);
-      }
-    }
-    return rows;
+  #execute(statement: SqliteStatement): AnyRow[] {
+    if (!statement.bulk) return this.#runOnce(statement);
+    const keyIndex = statement.keyed ? this.#currentKeyIndex() : undefined;
+    if (statement.bulk === "each") return this.#runForEachRow(statement, keyIndex);
+    this.#insert(statement, keyIndex);
+    return [];
   }
 
-  #prepare(sql: string) {
-    let statement = this.#prepared.get(sql);
+  #runOnce({ sql, values = [] }: PlainStatement): AnyRow[] {
+    const numbered = Object.fromEntries(values.map((value, index) => [index + 1, value]));
+    return rowsOf(this.#prepare(sql), [numbered]);
+  }
+
+  #runForEachRow({ sql, values, width }: BulkStatement, keyIndex: KeyIndex | undefined): AnyRow[] {
+    const statement = this.#prepare(sql);
+    const found: AnyRow[] = [];
+    for (let start = 0; start < values.length; start += width) {
+      const row = values.slice(start, start + width);
+      if (keyIndex) row.push(keyIndex.find(String(row.pop())));
+      if (row.at(-1) !== undefined) found.push(...rowsOf(statement, row));
+    }
+    return found;
+  }
+
+  #insert({ sql, values, width }: BulkStatement, keyIndex: KeyIndex | undefined): void {
+    for (let start = 0; start < values.length; start += ROWS_PER_INSERT * width) {
+      const chunk = values.slice(start, start + ROWS_PER_INSERT * width);
+      const count = chunk.length / width;
+      const statement = this.#prepare(`${count} ${sql}`, () => sql + placeholders(count, width));
+      const firstId = Number(statement.run(...chunk).lastInsertRowid) - count + 1;
+      for (let row = 0; keyIndex && row < count; row++) {
+        keyIndex.add(String(chunk[(row + 1) * width - 1]), firstId + row);
+      }
+    }
+  }
+
+  #prepare(name: string, sqlOf = () => name) {
+    let statement = this.#prepared.get(name);
     if (!statement) {
-      statement = this.#db.prepare<unknown[], AnyRow>(sql);
-      this.#prepared.set(sql, statement);
+      statement = this.#db.prepare<unknown[], AnyRow>(sqlOf());
+      this.#prepared.set(name, statement);
     }
     return statement;
   }
@@ -93,6 +109,18 @@ export class Connection {
       throw new Sqlite.SqliteError("the database file was moved or deleted", "SQLITE_CANTOPEN");
     }
   }
+}
+
+function placeholders(rows: number, width: number): string {
+  return Array(rows)
+    .fill(`(${Array(width).fill("?")})`)
+    .join();
+}
+
+function rowsOf(statement: Sqlite.Statement<unknown[], AnyRow>, values: readonly unknown[]) {
+  if (statement.reader) return statement.all(...values);
+  statement.run(...values);
+  return [];
 }
 
 // SQLite's own wait backs off to 100 ms between tries, and would rarely find the gap between a

@@ -25,7 +25,8 @@ export const sqliteDialect: Dialect = {
 
   selectMany(table, column, values): SqliteStatement {
     if (table === KEYS && column === "hash") {
-      return { sql: `select * from ${KEYS} where id = ?`, values, width: 1, keys: "find" };
+      const sql = `select * from ${KEYS} where id = ?`;
+      return { sql, values, bulk: "each", width: 1, keyed: true };
     }
     return {
       sql: `select * from ${table} where ${column} in (select value from json_each($1))`,
@@ -33,32 +34,25 @@ export const sqliteDialect: Dialect = {
     };
   },
 
-  insertMany(table, columns, rows) {
-    const insert = (columns: readonly string[]) =>
-      forEachRow(
-        `insert into ${table} (${columns}) values (${columns.map(() => "?")})`,
-        columns,
-        rows,
-      );
-    if (table !== KEYS) return insert(columns);
-    return { ...insert([...columns.filter((column) => column !== "hash"), "hash"]), keys: "add" };
+  insertMany(table, columns, rows): SqliteStatement {
+    const keyed = table === KEYS;
+    const ordered = keyed ? [...columns.filter((column) => column !== "hash"), "hash"] : columns;
+    // OR FAIL spares SQLite a journal for each statement. Any failure rolls everything back anyway.
+    const sql = `insert or fail into ${table} (${ordered}) values`;
+    return { sql, bulk: "insert", keyed, ...endToEnd(ordered, rows) };
   },
 
-  updateMany(table, keys, columns, rows) {
+  updateMany(table, keys, columns, rows): SqliteStatement {
+    const keyed = table === KEYS;
     const bind = (column: string) => `${column} = ?`;
-    const where = table === KEYS ? "id = ?" : keys.map(bind).join(" and ");
+    const where = keyed ? "id = ?" : keys.map(bind).join(" and ");
     const sql = `update ${table} set ${columns.map(bind)} where ${where}`;
-    const statement = forEachRow(sql, [...columns, ...keys], rows);
-    return table === KEYS ? { ...statement, keys: "find" } : statement;
+    return { sql, bulk: "each", keyed, ...endToEnd([...columns, ...keys], rows) };
   },
 };
 
-function forEachRow(
-  sql: string,
-  columns: readonly string[],
-  rows: readonly AnyRow[],
-): SqliteStatement {
+function endToEnd(columns: readonly string[], rows: readonly AnyRow[]) {
   const values = [];
   for (const row of rows) for (const column of columns) values.push(row[column]);
-  return { sql, values, width: columns.length };
+  return { values, width: columns.length };
 }

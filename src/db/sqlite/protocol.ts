@@ -1,18 +1,24 @@
 import type { MessagePort } from "node:worker_threads";
 import type { AnyRow, DatabaseFault, Statement } from "../engine.ts";
 
-export interface SqliteStatement extends Statement {
-  /**
-   * When set, the statement has this many `?` and runs once for each slice of `values`.
-   * Otherwise it runs once, with `values` as `$1`, `$2`…
-   */
-  readonly width?: number;
-  /**
-   * When set, each slice ends with an idempotency key's hash. "add" tells `KeyIndex` of the row
-   * inserted. "find" binds the hash's row id in its place, and skips a hash that is not stored.
-   */
-  readonly keys?: "add" | "find";
+/** Runs once, with `values` as `$1`, `$2`… */
+export interface PlainStatement extends Statement {
+  readonly bulk?: undefined;
 }
+
+/** `values` holds many rows end to end, `width` values each, bound to `?`. */
+export interface BulkStatement extends Required<Statement> {
+  /** "insert": `sql` ends with VALUES and the rows follow it. "each": it runs once for each row. */
+  readonly bulk: "insert" | "each";
+  readonly width: number;
+  /**
+   * Each row ends with an idempotency key's hash. An insert tells `KeyIndex` of it. Any other
+   * statement is given the key's row id in its place, and is skipped if there is none.
+   */
+  readonly keyed: boolean;
+}
+
+export type SqliteStatement = PlainStatement | BulkStatement;
 
 export interface WorkerOptions {
   readonly path: string;
