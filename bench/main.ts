@@ -38,13 +38,17 @@ try {
   postgres?.stop();
 }
 
-const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
+function median(values) {
+  const sorted = values.toSorted((a, b) => a - b);
+  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+}
+
 const ratesOf = ({ results }) => results.map((result) => Math.round(result.perSecond));
 const rows = measures.map((measure) => {
   const rates = ratesOf(measure);
   return [
     measure.name,
-    String(median(rates)),
+    median(rates).toFixed(0),
     `${Math.min(...rates)}-${Math.max(...rates)}`,
     `${Math.floor((100 * median(rates)) / median(ratesOf(measures[0])))}%`,
     median(measure.results.map((result) => result.p99Ms)).toFixed(1),

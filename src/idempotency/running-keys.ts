@@ -2,45 +2,52 @@ import type { BoundKey } from "./keys.ts";
 
 export const IN_PROGRESS = { kind: "in_progress" } as const;
 
+const SWEEP_MS = 100;
+
+interface Running {
+  readonly hash: string;
+  readonly sinceMs: number;
+  stopWaiting(result: typeof IN_PROGRESS): void;
+}
+
 /**
- * The keys whose first request is still running on this node. This only spares duplicates a long
- * wait. What keeps them from being accepted twice is the transaction, on any node.
+ * Spares a duplicate a long wait behind the request that holds its key. It decides nothing: the
+ * transaction does, on any node. So it compares no keys until some request has been slow.
  */
 export class RunningKeys {
   readonly #waitMs: number;
-  // Not the request's promise: a busy map's old tables would keep whole requests alive.
-  readonly #waitersByKey = new Map<string, (() => void)[]>();
+  /** Oldest first, which is also the order in which they end. */
+  readonly #running: Running[] = [];
+  #sweep: NodeJS.Timeout | undefined;
 
   constructor(waitMs: number) {
     this.#waitMs = waitMs;
   }
 
-  /** Runs `request` at once, or after the one that holds its key, unless that takes too long. */
-  async run<Result>(
+  /** The request's result, unless it waits too long behind an earlier one with the same key. */
+  watch<Result>(
     key: BoundKey | undefined,
-    request: () => Promise<Result>,
+    request: Promise<Result>,
   ): Promise<Result | typeof IN_PROGRESS> {
-    if (!key) return request();
-    const ahead = this.#waitersByKey.get(key.hash);
-    if (ahead) return (await this.#waitIn(ahead)) ? request() : IN_PROGRESS;
-
-    const waiters: (() => void)[] = [];
-    this.#waitersByKey.set(key.hash, waiters);
-    try {
-      return await request();
-    } finally {
-      this.#waitersByKey.delete(key.hash);
-      for (const wake of waiters) wake();
-    }
+    if (!key) return request;
+    this.#sweep ??= setTimeout(() => this.#releaseDuplicates(), SWEEP_MS).unref();
+    return new Promise((resolve, reject) => {
+      const entry = { hash: key.hash, sinceMs: performance.now(), stopWaiting: resolve };
+      const end = () => this.#running.splice(this.#running.indexOf(entry), 1);
+      this.#running.push(entry);
+      request.then(end, end);
+      request.then(resolve, reject);
+    });
   }
 
-  #waitIn(waiters: (() => void)[]): Promise<boolean> {
-    return new Promise((resolve) => {
-      const timer = setTimeout(resolve, this.#waitMs, false);
-      waiters.push(() => {
-        clearTimeout(timer);
-        resolve(true);
-      });
-    });
+  #releaseDuplicates(): void {
+    const held = new Set<string>();
+    for (const { hash, sinceMs, stopWaiting } of this.#running) {
+      if (performance.now() - sinceMs < this.#waitMs) break;
+      if (held.has(hash)) stopWaiting(IN_PROGRESS);
+      held.add(hash);
+    }
+    if (this.#running.length > 0) this.#sweep?.refresh();
+    else this.#sweep = undefined;
   }
 }

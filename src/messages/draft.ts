@@ -31,6 +31,11 @@ export function draftMessage(accountId: number, content: Content): Draft {
   return { accountId, content, segments, use };
 }
 
+/** What a key binds. Stored fingerprints depend on this order. */
+export function meaningOf({ type, from, to, body, mediaUrls, tags }: Content): unknown {
+  return [type, from, to, body, mediaUrls, tags];
+}
+
 /** What history can be filtered by: each label of a list, or `name` and `name:value` of a map. */
 export function labelsOf(tags: Tags): readonly string[] {
   if (Array.isArray(tags)) return tags;

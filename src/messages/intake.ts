@@ -80,9 +80,8 @@ export class Intake {
     if (this.#pending >= this.#options.maxPending) return { kind: "overloaded" };
     this.#pending += 1;
     try {
-      const decision = await this.#runningKeys.run(request.key, () =>
-        this.#db.submit(decideSends, request),
-      );
+      const decided = this.#db.submit(decideSends, request);
+      const decision = await this.#runningKeys.watch(request.key, decided);
       if (!("result" in decision)) return decision;
       if (decision.queued) this.#options.onQueued(decision.queued);
       return decision.result;

@@ -52,7 +52,7 @@ function isPlainE164(text: string): boolean {
   return code.lengths.includes(national.length) && !code.nationalPrefix?.test(national);
 }
 
-const countryByPrefix = new Map<string, string>();
+const countryByPrefix = new Map<number, string>();
 
 /** The ISO country of an E.164 number, or `001` for a satellite or other worldwide network. */
 export function countryOf(phone: string): string {
@@ -62,7 +62,7 @@ export function countryOf(phone: string): string {
 
   // Countries that share a calling code divide it by its next few digits.
   const prefix = phone.slice(0, code.digits === "1" ? 5 : 7);
-  const memoKey = `${prefix}/${phone.length}`;
+  const memoKey = Number(prefix) * 100 + phone.length;
   let country = countryByPrefix.get(memoKey);
   if (!country) {
     country = parsePhoneNumberFromString(prefix.padEnd(phone.length, "2"))?.country ?? mainCountry;

@@ -1,7 +1,7 @@
 import type { FastifyInstance } from "fastify";
 import type { Static } from "typebox";
 import { bindKey } from "../../idempotency/keys.ts";
-import { draftMessage } from "../../messages/draft.ts";
+import { draftMessage, meaningOf } from "../../messages/draft.ts";
 import type { Intake, SendResult } from "../../messages/intake.ts";
 import type { Logger } from "../../support/log.ts";
 import { ApiError, RETRY_SOON } from "../api-error.ts";
@@ -28,7 +28,7 @@ export function sendRoute(app: FastifyInstance, intake: Intake, log: Logger): vo
       const key = headers["idempotency-key"];
       const result = await intake.send({
         caller,
-        key: key ? bindKey(SEND_API_KEYS, caller.accountId, key, content) : undefined,
+        key: key ? bindKey(SEND_API_KEYS, caller.accountId, key, meaningOf(content)) : undefined,
         draft: draftMessage(caller.accountId, content),
         answer: (verdict, nowMs) => answerOf(verdict, nowMs, requestId),
       });
