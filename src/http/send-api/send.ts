@@ -39,7 +39,8 @@ export function sendRoute(app: FastifyInstance, intake: Intake, log: Logger): vo
 
       const { answer } = result;
       if (answer.headers) reply.headers(answer.headers);
-      if (result.kind === "replay") reply.header("Idempotency-Replayed", "true");
+      // On the raw response, which keeps the contract's capitals for those who grep for them.
+      if (result.kind === "replay") reply.raw.setHeader("Idempotency-Replayed", "true");
       reply.code(answer.status).type(JSON_TYPE);
       return answer.body;
     },

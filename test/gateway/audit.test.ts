@@ -1,0 +1,50 @@
+import { expect, test } from "vitest";
+import { audit } from "../../src/audit/audit.ts";
+import { onPostgres, startWithAccount } from "../support/system.ts";
+
+const copyOfAttempt = `insert into attempts select message_id, 2, provider, claim_token, outcome,
+  provider_ref, error_code, started_at_ms, lease_until_ms, updated_at_ms from attempts`;
+const copyOfKey = (hash) => `insert into idempotency_keys
+  (hash, fingerprint, status, body, message_id, expires_at_ms)
+  select ${hash}, fingerprint, status, body, message_id, expires_at_ms from idempotency_keys`;
+
+const TAMPERINGS = [
+  ["balances", "update accounts set balance_micros = balance_micros + 1"],
+  ["balances", "update accounts set reserved_micros = 1"],
+  ["balances", "update ledger set balance_micros = 7 where kind = 'topup'"],
+  ["charges", "delete from ledger where kind = 'charge'"],
+  ["charges", "update messages set price_micros = 1"],
+  ["charges", "delete from messages"],
+  ["entries", "update ledger set kind = 'refund' where kind = 'charge'"],
+  ["states", "update messages set status = 'queued'"],
+  ["states", "update messages set status = 'delivered'"],
+  ["states", "update attempts set outcome = 'rejected'"],
+  ["no-resend", copyOfAttempt],
+  ["attempts", "delete from attempts"],
+  ["keys", "update idempotency_keys set message_id = 'msg_other' where status = 202"],
+  ["keys", "update idempotency_keys set body = '{}' where status = 202"],
+  ["keys", copyOfKey("'x' || hash")],
+  ...(onPostgres
+    ? []
+    : [
+        ["key-index", copyOfKey("hash")],
+        [
+          "key-index",
+          "insert into key_index_progress select substr(hash, 1, 1), 9 from idempotency_keys limit 1",
+        ],
+      ]),
+];
+
+test.for(TAMPERINGS)("the %s check fails after: %s", async ([check, tampering]) => {
+  const { system, acme } = await startWithAccount({ nodeCount: 1, micros: 1_000_000 });
+  await acme.accept({}, { key: "k" });
+  await system.drain();
+  await system.stop();
+  expect(await audit(system.db)).toMatchObject({ ok: true, messages: { sent: 1 } });
+
+  system.expectsCleanAudit = false;
+  await system.database.sql(tampering);
+  const { ok, checks } = await audit(system.db);
+  expect(ok).toBe(false);
+  expect(checks.find(({ name }) => name === check).examples).not.toEqual([]);
+});

@@ -1,0 +1,116 @@
+import { expect, inject, onTestFinished } from "vitest";
+import { changeAccount, createAccount, findAccount } from "../../src/accounts/accounts.ts";
+import { addSender } from "../../src/accounts/senders.ts";
+import { audit } from "../../src/audit/audit.ts";
+import { topUp } from "../../src/billing/top-up.ts";
+import { Config } from "../../src/cli/config.ts";
+import { startGateway } from "../../src/cli/gateway.ts";
+import { openDatabase } from "../../src/db/database.ts";
+import { createLogger } from "../../src/support/log.ts";
+import { Client, SENDER } from "./client.ts";
+import { FakeTwilio } from "./fake-twilio.ts";
+import { scratchDatabase } from "./scratch-database.ts";
+import { startProxy } from "./tcp-proxy.ts";
+
+export const onPostgres = inject("engine") === "postgres";
+/** Never connected to: receipts are signed for it and posted to a node. */
+export const PUBLIC_URL = "https://gateway.invalid/texts";
+
+/**
+ * A new database, two fake providers (`main` and `spare`) and running nodes: one on SQLite, two
+ * on PostgreSQL. When the test ends, the audit must be clean.
+ */
+export async function startSystem(options = {}) {
+  const { nodeCount = onPostgres ? 2 : 1, main = {}, accept = {} } = options;
+  const database = await scratchDatabase(inject("postgresUrl"));
+  const proxy = onPostgres ? await startProxy(database.location) : undefined;
+  const [twilio, spare] = [await new FakeTwilio().start(), await new FakeTwilio().start()];
+  const clock = { offsetMs: 0 };
+  const db = await openDatabase(database.location, { create: true, clock });
+  const nodes = [];
+  const logLines = [];
+
+  const startNode = () =>
+    startGateway({
+      database: proxy?.url ?? database.location,
+      config: new Config(
+        { providers: { main: { ...twilio.settings, ...main }, spare: spare.settings }, accept },
+        {},
+      ),
+      host: "127.0.0.1",
+      port: 0,
+      publicUrl: "publicUrl" in options ? options.publicUrl : PUBLIC_URL,
+      log: createLogger("debug", { write: (line) => logLines.push(line) }),
+      clock,
+    });
+
+  const system = {
+    database,
+    proxy,
+    db,
+    twilio,
+    spare,
+    nodes,
+    logLines,
+    expectsCleanAudit: true,
+
+    async start() {
+      while (nodes.length < nodeCount) nodes.push(await startNode());
+    },
+    stop: () => Promise.all(nodes.splice(0).map((node) => node.stop())),
+    async restart() {
+      await system.stop();
+      await system.start();
+    },
+    /** Lets every node do all that it can at the present time. */
+    async drain() {
+      for (const node of [...nodes, ...nodes]) await node.drain();
+    },
+    advance(ms) {
+      clock.offsetMs += ms;
+    },
+    async pass(ms) {
+      system.advance(ms);
+      await system.drain();
+    },
+    account: (settings) => openTestAccount(db, nodes, settings),
+  };
+
+  onTestFinished(async () => {
+    await Promise.all([twilio.stop(), spare.stop(), system.stop()]);
+    const { checks } = await audit(db);
+    await db.close();
+    proxy?.stop();
+    await database.remove();
+    if (system.expectsCleanAudit) expect(checks.filter((check) => check.violations)).toEqual([]);
+  });
+  await system.start();
+  return system;
+}
+
+/** The usual start: a system, and one account with a sender on `main`. */
+export async function startWithAccount(options = {}) {
+  const system = await startSystem(options);
+  return { system, twilio: system.twilio, acme: await system.account(options) };
+}
+
+async function openTestAccount(db, nodes, settings = {}) {
+  const { name = "acme", plan = "self-hosted", sender = SENDER, providers = ["main"] } = settings;
+  const { account, credential } = await createAccount(db, name, plan);
+  let topUps = 0;
+  const client = Object.assign(new Client(credential, nodes), {
+    id: account.id,
+    addSender: (address, route = providers) =>
+      addSender(db, { accountId: account.id, channel: "sms", address }, route),
+    topUp: (micros) => topUp(db, account.id, micros, `payment-${topUps++}`),
+    setLimits: (limits) => changeAccount(db, account.id, { limits }),
+    async funds() {
+      const { balance_micros, reserved_micros } = await findAccount(db, name);
+      return { balance: balance_micros, reserved: reserved_micros };
+    },
+  });
+  await client.addSender(sender);
+  if (settings.micros) await client.topUp(settings.micros);
+  if (settings.limits) await client.setLimits(settings.limits);
+  return client;
+}

@@ -1,0 +1,22 @@
+import { defineConfig } from "vitest/config";
+
+const common = { testTimeout: 120_000, hookTimeout: 60_000, expect: { requireAssertions: true } };
+const onBothEngines = { ...common, include: ["test/{gateway,process}/*.test.ts"] };
+
+export default defineConfig({
+  test: {
+    projects: [
+      { test: { ...common, name: "unit", include: ["test/unit/*.test.ts"] } },
+      { test: { ...onBothEngines, name: "sqlite", provide: { engine: "sqlite" } } },
+      {
+        test: {
+          ...onBothEngines,
+          name: "postgres",
+          provide: { engine: "postgres" },
+          globalSetup: "test/support/global-setup.ts",
+          setupFiles: "test/support/skip-without-postgres.ts",
+        },
+      },
+    ],
+  },
+});
