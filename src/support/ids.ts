@@ -1,9 +1,22 @@
-import { monotonicFactory } from "ulid";
+import { ulid } from "ulid";
 
-// Ids are names, not secrets, so they need no costly randomness.
-const nextUlid = monotonicFactory(Math.random);
+const DIGITS = [..."0123456789ABCDEFGHJKMNPQRSTVWXYZ"];
+const ENDINGS = DIGITS.flatMap((first) => DIGITS.map((second) => first + second));
 
-/** A prefixed ULID. Ids sort by time, so tables grow at one end and history needs no sort. */
+let stem = "";
+let stemMs = 0;
+let used = 0;
+
+/**
+ * A prefixed ULID. Ids sort by time, so tables grow at one end and history needs no sort. Those
+ * of one millisecond share a stem and count up, which keeps them in order and costs little.
+ */
 export function newId(prefix: "msg" | "org", nowMs: number): string {
-  return `${prefix}_${nextUlid(nowMs)}`;
+  if (nowMs > stemMs || used === ENDINGS.length) {
+    stemMs = Math.max(nowMs, stemMs + 1);
+    // Ids are names, not secrets, so they need no costly randomness.
+    stem = ulid(stemMs, Math.random).slice(0, -2);
+    used = 0;
+  }
+  return `${prefix}_${stem}${ENDINGS[used++]}`;
 }

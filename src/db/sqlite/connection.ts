@@ -39,6 +39,7 @@ export class Connection {
   run(statement: SqliteStatement): AnyRow[] {
     if (statement.sql === BEGIN) this.#assertFileInPlace();
     if (this.#db.inTransaction) return this.#execute(statement);
+    if (statement.bulk) throw new Error("a bulk statement needs a transaction");
     return whenUnlocked(() => this.#execute(statement));
   }
 
@@ -53,9 +54,9 @@ export class Connection {
 
   #execute(statement: SqliteStatement): AnyRow[] {
     if (!statement.bulk) return this.#runOnce(statement);
-    const keyIndex = statement.keyed ? this.#currentKeyIndex() : undefined;
-    if (statement.bulk === "each") return this.#runForEachRow(statement, keyIndex);
-    this.#insert(statement, keyIndex);
+    if (statement.hashAt !== undefined) this.#keys.catchUp();
+    if (statement.bulk === "each") return this.#runForEachRow(statement);
+    this.#insert(statement);
     return [];
   }
 
@@ -64,25 +65,28 @@ export class Connection {
     return rowsOf(this.#prepare(sql), [numbered]);
   }
 
-  #runForEachRow({ sql, values, width }: BulkStatement, keyIndex: KeyIndex | undefined): AnyRow[] {
+  #runForEachRow({ sql, values, width, hashAt }: BulkStatement): AnyRow[] {
     const statement = this.#prepare(sql);
     const found: AnyRow[] = [];
     for (let start = 0; start < values.length; start += width) {
       const row = values.slice(start, start + width);
-      if (keyIndex) row.push(keyIndex.find(String(row.pop())));
-      if (row.at(-1) !== undefined) found.push(...rowsOf(statement, row));
+      if (hashAt !== undefined) {
+        row[hashAt] = this.#keys.find(String(row[hashAt]));
+        if (row[hashAt] === undefined) continue;
+      }
+      found.push(...rowsOf(statement, row));
     }
     return found;
   }
 
-  #insert({ sql, values, width }: BulkStatement, keyIndex: KeyIndex | undefined): void {
+  #insert({ sql, values, width, hashAt }: BulkStatement): void {
     for (let start = 0; start < values.length; start += ROWS_PER_INSERT * width) {
       const chunk = values.slice(start, start + ROWS_PER_INSERT * width);
       const count = chunk.length / width;
       const statement = this.#prepare(`${count} ${sql}`, () => sql + placeholders(count, width));
       const firstId = Number(statement.run(...chunk).lastInsertRowid) - count + 1;
-      for (let row = 0; keyIndex && row < count; row++) {
-        keyIndex.add(String(chunk[(row + 1) * width - 1]), firstId + row);
+      for (let row = 0; hashAt !== undefined && row < count; row++) {
+        this.#keys.add(String(chunk[row * width + hashAt]), firstId + row);
       }
     }
   }
@@ -96,10 +100,8 @@ export class Connection {
     return statement;
   }
 
-  #currentKeyIndex(): KeyIndex {
-    if (!this.#db.inTransaction) throw new Error("keys can be found only in a transaction");
+  get #keys(): KeyIndex {
     this.#keyIndex ??= new KeyIndex(this.#db);
-    this.#keyIndex.catchUp();
     return this.#keyIndex;
   }
 

@@ -26,7 +26,7 @@ export const sqliteDialect: Dialect = {
   selectMany(table, column, values): SqliteStatement {
     if (table === KEYS && column === "hash") {
       const sql = `select * from ${KEYS} where id = ?`;
-      return { sql, values, bulk: "each", width: 1, keyed: true };
+      return { sql, values, bulk: "each", width: 1, hashAt: 0 };
     }
     return {
       sql: `select * from ${table} where ${column} in (select value from json_each($1))`,
@@ -34,25 +34,35 @@ export const sqliteDialect: Dialect = {
     };
   },
 
-  insertMany(table, columns, rows): SqliteStatement {
-    const keyed = table === KEYS;
-    const ordered = keyed ? [...columns.filter((column) => column !== "hash"), "hash"] : columns;
+  insertMany: (table, columns, rows): SqliteStatement => ({
     // OR FAIL spares SQLite a journal for each statement. Any failure rolls everything back anyway.
-    const sql = `insert or fail into ${table} (${ordered}) values`;
-    return { sql, bulk: "insert", keyed, ...endToEnd(ordered, rows) };
-  },
+    sql: `insert or fail into ${table} (${columns}) values`,
+    bulk: "insert",
+    hashAt: table === KEYS ? columns.indexOf("hash") : undefined,
+    ...endToEnd(columns, rows),
+  }),
 
   updateMany(table, keys, columns, rows): SqliteStatement {
-    const keyed = table === KEYS;
     const bind = (column: string) => `${column} = ?`;
-    const where = keyed ? "id = ?" : keys.map(bind).join(" and ");
-    const sql = `update ${table} set ${columns.map(bind)} where ${where}`;
-    return { sql, bulk: "each", keyed, ...endToEnd([...columns, ...keys], rows) };
+    const where = table === KEYS ? "id = ?" : keys.map(bind).join(" and ");
+    return {
+      sql: `update ${table} set ${columns.map(bind)} where ${where}`,
+      bulk: "each",
+      hashAt: table === KEYS ? columns.length : undefined,
+      ...endToEnd([...columns, ...keys], rows),
+    };
   },
 };
 
 function endToEnd(columns: readonly string[], rows: readonly AnyRow[]) {
   const values = [];
-  for (const row of rows) for (const column of columns) values.push(row[column]);
+  for (const row of rows) {
+    // Reading the property that `for…in` is at needs no look-up, and most rows are in this order.
+    let position = 0;
+    for (const own in row) {
+      const wanted = columns[position++] ?? own;
+      values.push(own === wanted ? row[own] : row[wanted]);
+    }
+  }
   return { values, width: columns.length };
 }

@@ -70,8 +70,8 @@ export class KeyIndex {
   /** Notes a row that was just appended. */
   add(hash: string, id: number): void {
     const { unindexed } = this.#sliceOf(hash);
-    if (unindexed.has(hash)) throw new Error("a key was stored twice");
-    unindexed.set(hash, id);
+    const sizeBefore = unindexed.size;
+    if (unindexed.set(hash, id).size === sizeBefore) throw new Error("a key was stored twice");
     this.#lastId = id;
     if (id - this.#lastMergeId >= KEYS_PER_MERGE) this.#mergeStalestSlice();
   }

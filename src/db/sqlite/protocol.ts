@@ -12,10 +12,10 @@ export interface BulkStatement extends Required<Statement> {
   readonly bulk: "insert" | "each";
   readonly width: number;
   /**
-   * Each row ends with an idempotency key's hash. An insert tells `KeyIndex` of it. Any other
+   * Where each row holds an idempotency key's hash. An insert tells `KeyIndex` of it. Any other
    * statement is given the key's row id in its place, and is skipped if there is none.
    */
-  readonly keyed: boolean;
+  readonly hashAt?: number;
 }
 
 export type SqliteStatement = PlainStatement | BulkStatement;
