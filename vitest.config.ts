@@ -6,7 +6,7 @@ const onBothEngines = { ...common, include: ["test/{gateway,process}/*.test.ts"]
 export default defineConfig({
   test: {
     projects: [
-      { test: { ...common, name: "unit", include: ["test/unit/*.test.ts"] } },
+      { test: { ...common, name: "unit", include: ["test/{unit,providers}/*.test.ts"] } },
       { test: { ...onBothEngines, name: "sqlite", provide: { engine: "sqlite" } } },
       {
         test: {

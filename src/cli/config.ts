@@ -57,7 +57,7 @@ export class Config {
       try {
         const callbackUrl = publicUrl && `${publicUrl}/callbacks/${name}`;
         const provider = type.create(settings, { callbackUrl });
-        return { name, provider, concurrency: 64, timeoutMs: 30_000, ...bounds };
+        return { name, type, provider, concurrency: 64, timeoutMs: 30_000, ...bounds };
       } catch (error) {
         if (!(error instanceof SettingError)) throw error;
         throw new InputError(`${path}.${error.setting} ${error.message}.`);

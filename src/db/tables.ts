@@ -1,7 +1,7 @@
 import type { GeneratedAlways, Insertable, Selectable } from "kysely";
 
 export type Channel = "sms" | "rcs" | "whatsapp" | "email" | "telegram";
-export type MessageType = "sms" | "mms";
+export type MessageType = Channel | "mms";
 export type PlanName = "self-hosted" | "starter" | "scale" | "volume";
 
 export type MessageStatus =

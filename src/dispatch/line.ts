@@ -92,6 +92,7 @@ export class Line {
     try {
       const outgoing = {
         attempt: attemptOf(message),
+        type: "sms" as const,
         from: message.sender,
         to: message.recipient,
         body: message.body,

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { AUTH_TOKEN, postReceipt } from "../fakes/twilio.ts";
 import { TEXT } from "../support/client.ts";
 import {
   cutAtCommit,
@@ -6,7 +7,6 @@ import {
   refuseWrites,
   stallWriters,
 } from "../support/database-faults.ts";
-import { AUTH_TOKEN, postReceipt } from "../support/fake-twilio.ts";
 import { MINUTE, paidFor, tally, times, until } from "../support/helpers.ts";
 import { onPostgres, startWithAccount } from "../support/system.ts";
 

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { createCredential, revokeCredential } from "../../src/accounts/credentials.ts";
+import { postReceipt } from "../fakes/twilio.ts";
 import { Client, RECIPIENT, SENDER, TEXT } from "../support/client.ts";
 import { stallWriters } from "../support/database-faults.ts";
-import { postReceipt } from "../support/fake-twilio.ts";
 import { DAY, PRICE, paidFor, SECOND, tally, times } from "../support/helpers.ts";
 import { startWithAccount } from "../support/system.ts";
 import { startProxy } from "../support/tcp-proxy.ts";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { postCallback } from "../support/callbacks.ts";
 import { refuseWrites } from "../support/database-faults.ts";
-import { postReceipt } from "../support/fake-twilio.ts";
 import { MINUTE, paidFor } from "../support/helpers.ts";
 import { PUBLIC_URL, startWithAccount } from "../support/system.ts";
 
@@ -10,7 +10,7 @@ async function startWithSentMessage(options, behaviour = (call) => call.accept()
   const id = await acme.accept();
   await system.drain();
   const post = (status, changes) =>
-    postReceipt(system.nodes.at(-1), twilio.calls[0], status, changes);
+    system.callBack(twilio.receipt(twilio.calls[0], status, changes));
   return { system, twilio, acme, id, post };
 }
 
@@ -23,7 +23,7 @@ test("sent, delivered and read in all six orders, each twice, only ever move for
     let highest = 0;
     for (const step of order + order) {
       highest = Math.max(highest, Number(step));
-      expect(await postReceipt(system.nodes[0], twilio.calls.at(-1), ladder[step])).toBe(204);
+      expect(await system.callBack(twilio.receipt(twilio.calls.at(-1), ladder[step]))).toBe(200);
       expect(await acme.statusOf(id)).toBe(ladder[highest].toUpperCase());
     }
   }
@@ -33,7 +33,7 @@ test("sent, delivered and read in all six orders, each twice, only ever move for
 test("a receipt that comes before the provider's answer is not undone by it", async () => {
   const { system, twilio, acme } = await startWithAccount();
   twilio.next(async (call) => {
-    await postReceipt(system.nodes.at(-1), call, "delivered");
+    await system.callBack(twilio.receipt(call, "delivered"));
     call.accept();
   });
   const id = await acme.accept();
@@ -75,7 +75,7 @@ test("a delivered message is not failed by a later receipt", async () => {
 
 test("a receipt for a call that seemed refused cancels the retry", async () => {
   const { system, twilio, acme, id, post } = await startWithSentMessage({}, (call) =>
-    call.refuse(429, 20429, { "retry-after": "300" }),
+    call.refuse(429, 20029, { "retry-after": "300" }),
   );
   await post("sent");
   await system.pass(10 * MINUTE);
@@ -85,29 +85,34 @@ test("a receipt for a call that seemed refused cancels the retry", async () => {
   expect(await acme.funds()).toEqual(paidFor(1));
 });
 
-test("a forged, malformed or misaddressed receipt gets a 4xx and changes nothing", async () => {
-  const { system, acme, id, post } = await startWithSentMessage();
-  const path = `/callbacks/main?attempt=${id}.1`;
+test("a forged, malformed or misaddressed receipt changes nothing", async () => {
+  const { system, twilio, acme, id, post } = await startWithSentMessage();
+  const path = `/callbacks/main?attempt=${id}-1`;
+  const signed = (options, status = "delivered") =>
+    twilio.receipt(twilio.calls[0], status, options);
+  const { search, body } = signed();
 
-  for (const [status, changes] of [
-    [403, { token: "another token" }],
-    [403, { headers: {} }],
-    [403, { tampered: { To: "+15550000000" } }],
-    [403, { signedUrl: system.nodes.at(-1).url + path }],
-    [403, { signedUrl: `${PUBLIC_URL}/callbacks/main?attempt=msg_other.1` }],
-    [400, { fields: { MessageStatus: "constructor" } }],
-    [400, { url: `${PUBLIC_URL}/callbacks/main` }],
-    [404, { url: `${PUBLIC_URL}/callbacks/main?attempt=${id}.2` }],
-    [404, { url: `${PUBLIC_URL}/callbacks/main?attempt=msg_other.1` }],
-    [404, { url: `${PUBLIC_URL}/callbacks/spare?attempt=${id}.1` }],
-    [404, { url: `${PUBLIC_URL}/callbacks/sandbox?attempt=${id}.1` }],
+  for (const [status, provider, callback] of [
+    [403, "main", signed({ forged: true })],
+    [403, "main", { ...signed(), headers: {} }],
+    [403, "main", { ...signed(), body: `${body}&To=%2B15550000000` }],
+    [403, "main", signed({ url: system.nodes[0].url + path })],
+    [403, "main", { ...signed({ url: `${PUBLIC_URL}/callbacks/main?attempt=msg_a-1` }), search }],
+    [400, "main", signed({}, "constructor")],
+    [400, "main", signed({ url: `${PUBLIC_URL}/callbacks/main?attempt=` })],
+    [404, "sandbox", signed()],
+    // True, but about no attempt of this provider's. Refusing them would only bring them back.
+    [200, "main", signed({ url: `${PUBLIC_URL}/callbacks/main` })],
+    [200, "main", signed({ url: `${PUBLIC_URL}/callbacks/main?attempt=${id}-2` })],
+    [200, "main", signed({ url: `${PUBLIC_URL}/callbacks/main?attempt=msg_other-1` })],
+    [200, "spare", signed({ url: `${PUBLIC_URL}/callbacks/spare?attempt=${id}-1` })],
   ]) {
-    expect(await post("delivered", changes), JSON.stringify(changes)).toBe(status);
+    expect(await postCallback(system.nodes[0], provider, callback), callback.search).toBe(status);
   }
   expect(await acme.statusOf(id)).toBe("SENT");
 
-  const withPort = `https://gateway.invalid:443/texts${path}`;
-  expect(await post("delivered", { signedUrl: withPort })).toBe(204);
+  expect(await post("delivered", { url: `https://gateway.invalid:443/texts${path}` })).toBe(200);
+  expect(await acme.statusOf(id)).toBe("DELIVERED");
 });
 
 test("a receipt that cannot be stored is not acknowledged", async () => {
@@ -117,6 +122,6 @@ test("a receipt that cannot be stored is not acknowledged", async () => {
   await mend();
 
   expect(await acme.statusOf(id)).toBe("SENT");
-  expect(await post("delivered")).toBe(204);
+  expect(await post("delivered")).toBe(200);
   expect(await acme.statusOf(id)).toBe("DELIVERED");
 });

@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
+import { ACCOUNT_SID, API_KEY, AUTH_TOKEN } from "../fakes/twilio.ts";
 import { RECIPIENT, SENDER, TEXT } from "../support/client.ts";
-import { ACCOUNT_SID, API_KEY, AUTH_TOKEN, postReceipt } from "../support/fake-twilio.ts";
 import { MINUTE, paidFor } from "../support/helpers.ts";
 import { PUBLIC_URL, startWithAccount } from "../support/system.ts";
 
-const loginOf = (call) => atob(call.authorization.replace("Basic ", ""));
+const loginOf = (call) => atob(call.request.headers.authorization.replace("Basic ", ""));
 
 test("a text is posted as Twilio's form, with a callback that names the attempt", async () => {
   const { system, twilio, acme } = await startWithAccount();
@@ -17,7 +17,7 @@ test("a text is posted as Twilio's form, with a callback that names the attempt"
     To: RECIPIENT,
     From: SENDER,
     Body: TEXT.body,
-    StatusCallback: `${PUBLIC_URL}/callbacks/main?attempt=${id}.1#rc=5&rp=all`,
+    StatusCallback: `${PUBLIC_URL}/callbacks/main?attempt=${id}-1#rc=5&rp=all`,
   });
   expect(await system.database.sql("select provider_ref from attempts")).toEqual([
     { provider_ref: call.sid },
@@ -53,7 +53,7 @@ test("an API key logs in, while the auth token verifies receipts", async () => {
   await system.drain();
 
   expect(loginOf(twilio.accepted[0])).toBe(`${API_KEY.apiKeySid}:${API_KEY.apiKeySecret}`);
-  expect(await postReceipt(system.nodes[0], twilio.accepted[0], "delivered")).toBe(204);
+  expect(await system.callBack(twilio.receipt(twilio.accepted[0], "delivered"))).toBe(200);
 });
 
 test.for([
@@ -65,9 +65,9 @@ test.for([
   await system.drain();
 
   const [call] = twilio.accepted;
-  const url = `${PUBLIC_URL}/callbacks/main?attempt=${id}.1`;
+  const url = `${PUBLIC_URL}/callbacks/main?attempt=${id}-1`;
   expect(call.form.has("StatusCallback")).toBe(false);
-  expect(await postReceipt(system.nodes[0], call, "delivered", { url })).toBe(404);
+  expect(await system.callBack(twilio.receipt(call, "delivered", { url }))).toBe(404);
   expect(system.logLines.join()).toContain("no receipts");
 });
 

@@ -1,8 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { inject, onTestFinished } from "vitest";
+import { AUTH_TOKEN, FakeTwilio } from "../fakes/twilio.ts";
 import { Client, SENDER } from "./client.ts";
-import { AUTH_TOKEN, FakeTwilio } from "./fake-twilio.ts";
 import { EXECUTABLE, sendonce, startProcess } from "./processes.ts";
 import { scratchDatabase } from "./scratch-database.ts";
 

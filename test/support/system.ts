@@ -7,8 +7,9 @@ import { Config } from "../../src/cli/config.ts";
 import { startGateway } from "../../src/cli/gateway.ts";
 import { openDatabase } from "../../src/db/database.ts";
 import { createLogger } from "../../src/support/log.ts";
+import { FakeTwilio } from "../fakes/twilio.ts";
+import { postCallback } from "./callbacks.ts";
 import { Client, SENDER } from "./client.ts";
-import { FakeTwilio } from "./fake-twilio.ts";
 import { scratchDatabase } from "./scratch-database.ts";
 import { startProxy } from "./tcp-proxy.ts";
 
@@ -73,6 +74,8 @@ export async function startSystem(options = {}) {
       system.advance(ms);
       await system.drain();
     },
+    /** Posts a callback for the provider `main`. */
+    callBack: (callback) => postCallback(nodes.at(-1), "main", callback),
     account: (settings) => openTestAccount(db, nodes, settings),
   };
 

@@ -30,9 +30,8 @@ export async function callbackRoutes(app: FastifyInstance, { db, providers, log 
         log.warn({ provider }, "callback has a wrong signature; check --public-url and the secret");
         throw new ApiError(403, "forbidden", "The signature does not match.");
       }
-      const found = await Promise.all(reading.receipts.map((r) => recordReceipt(db, provider, r)));
-      if (found.includes(false)) throw notFound("This provider was given no such attempt.");
-      return reply.code(204).send();
+      await Promise.all((reading.receipts ?? []).map((r) => recordReceipt(db, provider, r)));
+      return reply.send();
     },
   );
 }

@@ -1,7 +1,9 @@
-import { createHmac, timingSafeEqual } from "node:crypto";
+import { createHmac } from "node:crypto";
 import { groupBy } from "../../support/collections.ts";
 import type { AttemptRef, Callback, CallbackReading, Receipt } from "../provider.ts";
+import { attemptLabel, parseAttemptLabel, sameBytes } from "../wire.ts";
 import { ourCode } from "./outcomes.ts";
+import { readReply } from "./replies.ts";
 
 // Any status at all proves that Twilio took the message.
 const OUTCOMES = new Map<string | null, Receipt["outcome"]>([
@@ -18,37 +20,43 @@ const OUTCOMES = new Map<string | null, Receipt["outcome"]>([
 ]);
 
 /** The fragment asks Twilio to retry on any failure. By default our 503 would lose the receipt. */
-export function statusCallbackUrl(callbackUrl: string, { messageId, number }: AttemptRef): string {
-  return `${callbackUrl}?attempt=${messageId}.${number}#rc=5&rp=all`;
+export function statusCallbackUrl(callbackUrl: string, attempt: AttemptRef): string {
+  return `${callbackUrl}?attempt=${attemptLabel(attempt)}#rc=5&rp=all`;
 }
 
-export function readStatusCallback(
+export function readCallback(
   callback: Callback,
   callbackUrl: string,
   authToken: string,
 ): CallbackReading {
   const form = new URLSearchParams(callback.body.toString());
   const signature = Buffer.from(String(callback.headers["x-twilio-signature"]), "base64");
-  const isSigned = (url: string) => {
-    const expected = sign(url + callback.search, form, authToken);
-    return expected.length === signature.length && timingSafeEqual(expected, signature);
-  };
+  const isSigned = (url: string) =>
+    sameBytes(sign(url + callback.search, form, authToken), signature);
   if (!isSigned(callbackUrl) && !isSigned(withPortToggled(callbackUrl))) return { kind: "forged" };
 
-  const attempt = new URLSearchParams(callback.search).get("attempt") ?? "";
-  const [, messageId, number] = /^(\w{1,64})\.(\d{1,9})$/.exec(attempt) ?? [];
-  if (!messageId) return { kind: "malformed", reason: "The URL names no attempt." };
-  const outcome = OUTCOMES.get(form.get("MessageStatus"));
+  const label = new URLSearchParams(callback.search).get("attempt");
+  if (label !== null) return readReceipt(label, form);
+  // The status of a message that some other program sent from the same number.
+  if (OUTCOMES.has(form.get("MessageStatus"))) return { kind: "verified" };
+  return readReply(form);
+}
+
+function readReceipt(label: string, form: URLSearchParams): CallbackReading {
+  const attempt = parseAttemptLabel(label);
+  if (!attempt) return { kind: "malformed", reason: "The URL names no attempt." };
+  const isRead = form.get("EventType") === "READ";
+  const outcome = isRead ? "read" : OUTCOMES.get(form.get("MessageStatus"));
   if (!outcome) return { kind: "malformed", reason: "MessageStatus is missing or unknown." };
 
   const errorCode = /^\d{1,9}$/.exec(form.get("ErrorCode") ?? "")?.[0] ?? "30008";
   const receipt = {
-    attempt: { messageId, number: Number(number) },
+    attempt,
     outcome,
     providerRef: /^\w{1,64}$/.exec(form.get("MessageSid") ?? "")?.[0],
     code: outcome === "undelivered" ? ourCode(errorCode) : undefined,
   };
-  return { kind: "receipts", receipts: [receipt] };
+  return { kind: "verified", receipts: [receipt] };
 }
 
 function sign(url: string, form: URLSearchParams, authToken: string): Buffer {

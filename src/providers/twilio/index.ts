@@ -1,12 +1,13 @@
 import { HttpEndpoint } from "../http-endpoint.ts";
-import type { Outgoing, ProviderType } from "../provider.ts";
-import { readStatusCallback, statusCallbackUrl } from "./callbacks.ts";
+import type { OutgoingText, ProviderType } from "../provider.ts";
+import { readCallback, statusCallbackUrl } from "./callbacks.ts";
 import { outcomeOf } from "./outcomes.ts";
 import { authorizationOf, TwilioSettings } from "./settings.ts";
 
-export const twilio: ProviderType<typeof TwilioSettings> = {
-  channels: ["sms"],
+export const twilio: ProviderType<typeof TwilioSettings, OutgoingText> = {
+  channels: ["sms", "rcs", "whatsapp"],
   settings: TwilioSettings,
+  callbacksNeed: "--public-url and authToken",
 
   create(settings, { callbackUrl }) {
     const { accountSid, authToken, baseUrl = "https://api.twilio.com" } = settings;
@@ -28,16 +29,25 @@ export const twilio: ProviderType<typeof TwilioSettings> = {
       },
       readCallback:
         receipts &&
-        ((callback) => readStatusCallback(callback, receipts.callbackUrl, receipts.authToken)),
+        ((callback) => readCallback(callback, receipts.callbackUrl, receipts.authToken)),
       close: () => endpoint.close(),
     };
   },
 };
 
-function formOf(message: Outgoing, callbackUrl: string | undefined): string {
+function formOf(message: OutgoingText, callbackUrl: string | undefined): string {
+  const { type, from, template } = message;
+  // Without `rcs:` on the recipient, Twilio would fall back to an SMS that nobody asked for.
+  const prefix = type === "rcs" || type === "whatsapp" ? `${type}:` : "";
   const form = new URLSearchParams();
-  form.append("To", message.to);
-  form.append(/^MG\w{32}$/.test(message.from) ? "MessagingServiceSid" : "From", message.from);
+  form.append("To", prefix + message.to);
+  if (/^MG\w{32}$/.test(from)) form.append("MessagingServiceSid", from);
+  else form.append("From", prefix + from);
+  if (template) {
+    const numbered = template.parameters.map((value, index) => [index + 1, value]);
+    form.append("ContentSid", template.name);
+    form.append("ContentVariables", JSON.stringify(Object.fromEntries(numbered)));
+  }
   if (message.body) form.append("Body", message.body);
   for (const url of message.mediaUrls) form.append("MediaUrl", url);
   if (callbackUrl) form.append("StatusCallback", statusCallbackUrl(callbackUrl, message.attempt));

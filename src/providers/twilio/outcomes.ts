@@ -1,7 +1,9 @@
+import Type from "typebox";
 import { type HttpAnswer, retryAfterMs } from "../http-endpoint.ts";
-import type { SendOutcome } from "../provider.ts";
+import { CREDENTIALS_REFUSED, type SendOutcome } from "../provider.ts";
+import { jsonReader } from "../wire.ts";
 
-/** A wrong login or account id. It says nothing against the message, which waits for the fix. */
+/** A wrong login, and a wrong account id. */
 const CREDENTIAL_ERRORS = new Set([20003, 20404]);
 
 /** Twilio's delivery codes are ours too, but for these. */
@@ -12,32 +14,22 @@ const OUR_CODES: Readonly<Record<string, string>> = {
 
 export const ourCode = (twilioCode: string): string => OUR_CODES[twilioCode] ?? twilioCode;
 
-export function outcomeOf(answer: HttpAnswer): SendOutcome {
-  const { status } = answer;
-  const { sid, code } = parseBody(answer.body);
+const readSuccess = jsonReader(Type.Object({ sid: Type.String({ pattern: "^\\w{1,64}$" }) }));
+const readError = jsonReader(Type.Object({ code: Type.Integer() }));
 
+export function outcomeOf(answer: HttpAnswer): SendOutcome {
+  const { status, body } = answer;
   if (status < 300) {
-    if (typeof sid === "string" && /^\w{1,64}$/.test(sid)) {
-      return { kind: "accepted", providerRef: sid };
-    }
+    const providerRef = readSuccess(body)?.sid;
     // A whole answer with no id came from something that is not Twilio.
-    if (answer.body === undefined) return { kind: "accepted" };
+    if (providerRef || body === undefined) return { kind: "accepted", providerRef };
   } else if (status === 429) {
     return { kind: "unavailable", code: "throttled", retryAfterMs: retryAfterMs(answer) };
-  } else if (status >= 400 && status < 500 && typeof code === "number") {
-    if (status === 401 || CREDENTIAL_ERRORS.has(code)) {
-      return { kind: "unavailable", code: "credentials_refused" };
-    }
-    return { kind: "rejected", code: ourCode(String(code)) };
+  } else if (status >= 400 && status < 500) {
+    const code = readError(body)?.code;
+    if (code && (status === 401 || CREDENTIAL_ERRORS.has(code))) return CREDENTIALS_REFUSED;
+    if (code) return { kind: "rejected", code: ourCode(String(code)) };
   }
   // Twilio warns that a retry after a 5xx can duplicate. A bare 4xx may be a proxy's.
   return { kind: "unknown", code: `http_${status}` };
-}
-
-function parseBody(body: string | undefined): { sid?: unknown; code?: unknown } {
-  try {
-    return JSON.parse(body ?? "") ?? {};
-  } catch {
-    return {};
-  }
 }

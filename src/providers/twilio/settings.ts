@@ -1,18 +1,15 @@
 import Type, { type Static } from "typebox";
 import { SettingError } from "../provider.ts";
-
-const secret = () => Type.Optional(Type.String({ minLength: 1, description: "text" }));
+import { baseUrlSetting, secretSetting } from "../wire.ts";
 
 export const TwilioSettings = Type.Object({
   accountSid: Type.String({ pattern: "^AC\\w+$", description: "the id that starts with AC" }),
-  authToken: secret(),
+  authToken: Type.Optional(secretSetting()),
   apiKeySid: Type.Optional(
     Type.String({ pattern: "^SK\\w+$", description: "the id that starts with SK" }),
   ),
-  apiKeySecret: secret(),
-  baseUrl: Type.Optional(
-    Type.String({ format: "url", pattern: "^https?://", description: "an http or https URL" }),
-  ),
+  apiKeySecret: Type.Optional(secretSetting()),
+  baseUrl: baseUrlSetting(),
 });
 
 export type TwilioSettings = Static<typeof TwilioSettings>;

@@ -1,9 +1,10 @@
 import { expect, onTestFinished, test } from "vitest";
 import { twilio } from "../../src/providers/twilio/index.ts";
-import { FakeTwilio } from "../support/fake-twilio.ts";
+import { FakeTwilio } from "../fakes/twilio.ts";
 
 const message = {
   attempt: { messageId: "msg_1", number: 1 },
+  type: "sms",
   from: "+14155550100",
   to: "+15557654321",
   body: "Hello",
