@@ -41,6 +41,10 @@ export async function openAccount(
     reserved_micros: 0,
     rate_millitokens: 0,
     rate_refilled_at_ms: 0,
+    requires_key: 0,
+    repeat_window_ms: 0,
+    paused_at_ms: null,
+    last_opt_out_at_ms: 0,
     created_at_ms: tx.nowMs,
   });
   if (!account) return undefined;
@@ -63,19 +67,33 @@ export function listAccounts(reader: Reader): Promise<Account[]> {
 /** A limit left undefined stays as it is, and `"plan"` goes back to the plan's. */
 export type LimitChanges = { readonly [Name in keyof Limits]?: Limits[Name] | "plan" };
 
-export function changeAccount(
-  db: Database,
-  id: number,
-  changes: { readonly plan?: PlanName; readonly limits: LimitChanges },
-): Promise<Account> {
+export interface AccountChanges {
+  readonly plan?: PlanName;
+  readonly limits?: LimitChanges;
+  readonly requiresKey?: boolean;
+  /** Zero turns the repeat guard off. */
+  readonly repeatWindowMs?: number;
+  /** A paused account's sends are accepted, and wait in the queue. */
+  readonly paused?: boolean;
+}
+
+export function changeAccount(db: Database, id: number, changes: AccountChanges): Promise<Account> {
   return db.transaction([id], (tx) => {
     const account = tx.account(id);
     const limits: Record<string, unknown> = JSON.parse(account.limits);
-    for (const [name, value] of Object.entries(changes.limits)) {
+    for (const [name, value] of Object.entries(changes.limits ?? {})) {
       if (value === "plan") delete limits[name];
       else if (value !== undefined) limits[name] = value;
     }
-    tx.updateAccount({ id, plan: changes.plan ?? account.plan, limits: JSON.stringify(limits) });
+    const paused = changes.paused ?? account.paused_at_ms !== null;
+    tx.updateAccount({
+      id,
+      plan: changes.plan ?? account.plan,
+      limits: JSON.stringify(limits),
+      requires_key: (changes.requiresKey ?? account.requires_key) ? 1 : 0,
+      repeat_window_ms: changes.repeatWindowMs ?? account.repeat_window_ms,
+      paused_at_ms: paused ? (account.paused_at_ms ?? tx.nowMs) : null,
+    });
     return account;
   });
 }

@@ -1,19 +1,10 @@
 import type { Database } from "../db/database.ts";
 import { query } from "../db/query.ts";
-import type { Channel } from "../db/tables.ts";
 import { openAccount } from "./accounts.ts";
 import type { Credential } from "./credentials.ts";
 import { SANDBOX } from "./routes.ts";
 import { CHANNELS } from "./sender-addresses.ts";
-import { SANDBOX_NUMBER } from "./senders.ts";
-
-const ADDRESSES: Readonly<Record<Channel, string>> = {
-  sms: SANDBOX_NUMBER,
-  rcs: "sandbox_agent",
-  whatsapp: SANDBOX_NUMBER,
-  email: "sandbox@sendonce.invalid",
-  telegram: "sandbox_bot",
-};
+import { SANDBOX_ADDRESSES } from "./senders.ts";
 
 /** Gives an empty database its first account. Of nodes that start together, one gets the secret. */
 export async function createSandboxAccount(db: Database): Promise<Credential | undefined> {
@@ -22,8 +13,9 @@ export async function createSandboxAccount(db: Database): Promise<Credential | u
     const created = await openAccount(tx, SANDBOX, "self-hosted");
     if (!created) return undefined;
     for (const channel of CHANNELS) {
-      const address = ADDRESSES[channel];
-      tx.insert("senders", { account_id: created.account.id, channel, address, route: SANDBOX });
+      const address = SANDBOX_ADDRESSES[channel];
+      const account_id = created.account.id;
+      tx.insert("senders", { account_id, channel, address, route: SANDBOX, profile_id: null });
     }
     return created.credential;
   });

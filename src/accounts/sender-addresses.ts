@@ -1,17 +1,10 @@
 import type { Channel } from "../db/tables.ts";
+import { type AddressForm, matching, RECIPIENT_ADDRESSES } from "../recipients/addresses.ts";
 import { normalisePhone } from "../recipients/phone.ts";
-
-export interface AddressForm {
-  /** Completes "It must be …". */
-  readonly expected: string;
-  normalise(typed: string): string | undefined;
-}
 
 const SHORT_CODE = /^\d{5,6}$/;
 const MESSAGING_SERVICE = /^MG[0-9a-fA-F]{32}$/;
 const ALPHANUMERIC = /^(?=.*[A-Za-z])[A-Za-z0-9 &_+-]{1,11}$/;
-
-const matching = (pattern: RegExp, text: string) => (pattern.test(text) ? text : undefined);
 
 export const SENDER_ADDRESSES: Readonly<Record<Channel, AddressForm>> = {
   sms: {
@@ -28,18 +21,11 @@ export const SENDER_ADDRESSES: Readonly<Record<Channel, AddressForm>> = {
     },
   },
   rcs: {
-    expected: "an agent id",
-    normalise: (typed) => matching(/^[\w.@-]{1,128}$/, typed.trim()),
+    expected: "an agent id, or a Messaging Service id",
+    normalise: (typed) => normalisePhone(typed) ?? matching(/^[\w.@-]{1,128}$/, typed.trim()),
   },
-  whatsapp: {
-    expected: "an international number such as +15551234567",
-    normalise: normalisePhone,
-  },
-  email: {
-    expected: "an email address",
-    normalise: (typed) =>
-      matching(/^[^\s@<>,]{1,64}@[^\s@<>,]{1,189}$/, typed.trim().toLowerCase()),
-  },
+  whatsapp: RECIPIENT_ADDRESSES.whatsapp,
+  email: RECIPIENT_ADDRESSES.email,
   telegram: {
     expected: "a bot's username",
     normalise: (typed) => matching(/^\w{5,32}$/, typed.trim().replace(/^@/, "").toLowerCase()),

@@ -4,13 +4,28 @@ import type { Reader } from "../db/reader.ts";
 import type { Channel, Row } from "../db/tables.ts";
 import { groupBy } from "../support/collections.ts";
 import { InputError } from "../support/input-error.ts";
+import { loadProfiles, type Profile } from "./profiles.ts";
 import { routeOf, SANDBOX } from "./routes.ts";
 import { SENDER_ADDRESSES } from "./sender-addresses.ts";
 
-export type Sender = Omit<Row<"senders">, "id">;
+export type Sender = Row<"senders">;
 
-/** Any account may send from it, to the sandbox. */
+/** How an account may send from an address. */
+export interface Origin {
+  readonly route: string;
+  readonly profile?: Profile;
+}
+
 export const SANDBOX_NUMBER = "+15551234567";
+
+/** Any account may send from these, to the sandbox. */
+export const SANDBOX_ADDRESSES: Readonly<Record<Channel, string>> = {
+  sms: SANDBOX_NUMBER,
+  rcs: "sandbox_agent",
+  whatsapp: SANDBOX_NUMBER,
+  email: "sandbox@sendonce.invalid",
+  telegram: "sandbox_bot",
+};
 
 export interface SenderName {
   readonly accountId: number;
@@ -18,12 +33,12 @@ export interface SenderName {
   readonly address: string;
 }
 
-/** Adds the sender, or gives an existing one new providers. Queued messages keep their own. */
+/** Adds the sender, or gives an existing one new providers. */
 export async function addSender(
   db: Database,
   name: SenderName,
   providers: readonly string[],
-): Promise<Sender> {
+): Promise<Omit<Sender, "id" | "profile_id">> {
   const { accountId, channel } = name;
   const address = parseAddress(name);
   const route = routeOf(providers);
@@ -33,8 +48,8 @@ export async function addSender(
   if (providers.includes(SANDBOX) && route !== SANDBOX) {
     throw new InputError("The sandbox sends nothing, so it cannot be a backup or have one.");
   }
-  if (address === SANDBOX_NUMBER && route !== SANDBOX) {
-    throw new InputError(`${SANDBOX_NUMBER} is the shared sandbox number. Use one of your own.`);
+  if (address === SANDBOX_ADDRESSES[channel] && route !== SANDBOX) {
+    throw new InputError(`${address} is the shared sandbox address. Use one of your own.`);
   }
 
   const sender = { account_id: accountId, channel, address, route };
@@ -78,14 +93,24 @@ export function listSenders(reader: Reader, accountId?: number): Promise<Sender[
   return reader.all(accountId === undefined ? all : all.where("account_id", "=", accountId));
 }
 
-/** Gives the route of each of these addresses, or nothing if the account may not send from it. */
-export async function loadRoutes(reader: Reader, addresses: readonly string[]) {
-  const senders = groupBy(await reader.rowsBy("senders", "address", addresses), (s) => s.address);
-  return (accountId: number, channel: Channel, address: string): string | undefined =>
-    address === SANDBOX_NUMBER
-      ? SANDBOX
-      : senders.get(address)?.find((s) => s.account_id === accountId && s.channel === channel)
-          ?.route;
+/** Gives the origin of each of these addresses, or nothing if the account may not send from it. */
+export async function loadOrigins(reader: Reader, addresses: readonly string[]) {
+  const senders = await reader.rowsBy("senders", "address", addresses);
+  const profileIds = senders.map((sender) => sender.profile_id);
+  const profiles = await loadProfiles(reader, profileIds);
+  const byAddress = groupBy(
+    senders.map((sender) => ({ ...sender, profile: profiles.get(sender.profile_id) })),
+    (sender) => sender.address,
+  );
+  return (accountId: number, channel: Channel, address: string): Origin | undefined =>
+    byAddress.get(address)?.find((s) => s.account_id === accountId && s.channel === channel) ??
+    (address === SANDBOX_ADDRESSES[channel] ? { route: SANDBOX } : undefined);
+}
+
+/** What sends when the caller names nothing: the first sender, real ones before sandbox ones. */
+export function defaultSender(senders: readonly Sender[], channel: Channel): Sender | undefined {
+  const ofChannel = senders.filter((s) => s.channel === channel).sort((a, b) => a.id - b.id);
+  return ofChannel.find((sender) => sender.route !== SANDBOX) ?? ofChannel[0];
 }
 
 function parseAddress({ channel, address }: SenderName): string {

@@ -1,5 +1,6 @@
 import { type RawBuilder, sql } from "kysely";
 import type { Dialect } from "../db/engine.ts";
+import { WRONG_STATES } from "./states.ts";
 
 export interface Invariant {
   readonly name: string;
@@ -25,16 +26,15 @@ export const INVARIANTS: readonly Invariant[] = [
   },
   {
     name: "charges",
-    holds: "Each message has reserved its price, paid it once or paid nothing, as it owes",
+    holds: "The ledger holds what each message owes, and the price of each verification that succeeded",
     violations: sql`
       select id from (
-        select message_id as id, account_id, balance_micros as balance, reserved_micros as reserved
-        from ledger where message_id is not null
+        select item_id as id, account_id, balance_micros as balance, reserved_micros as reserved
+        from ledger where item_id is not null
         union all
-        select id, account_id,
-          case owed when 'price' then price_micros else 0 end,
-          case owed when 'reservation' then -price_micros else 0 end
-        from messages
+        select id, account_id, charged_micros, -reserved_micros from messages
+        union all
+        select id, account_id, price_micros, 0 from verifications where status = 'verified'
       ) posted_less_owed
       group by id, account_id having sum(balance) <> 0 or sum(reserved) <> 0`,
   },
@@ -45,47 +45,34 @@ export const INVARIANTS: readonly Invariant[] = [
       select cast(id as text) as id from ledger
       where not exists (select 1 from accounts where accounts.id = account_id) or not case
         when kind in ('welcome', 'topup')
-          then message_id is null and balance_micros > 0 and reserved_micros = 0
-        when message_id is null then false
+          then item_id is null and balance_micros > 0 and reserved_micros = 0
+        when item_id is null then false
         when kind = 'reserve' then balance_micros = 0 and reserved_micros > 0
         when kind = 'release' then balance_micros = 0 and reserved_micros < 0
-        when kind = 'charge' then balance_micros < 0 and reserved_micros in (0, balance_micros)
-        when kind = 'refund' then balance_micros > 0 and reserved_micros in (0, balance_micros)
+        when kind = 'charge' then balance_micros < 0 and reserved_micros <= 0
+        when kind = 'refund' then balance_micros > 0 and reserved_micros >= 0
         else false end`,
   },
   {
     name: "states",
-    holds: "Each message's status, and what it owes, follow from its attempts",
-    violations: sql`
-      select id from messages
-      left join (
-        select message_id, max(case outcome
-          when 'read' then 7 when 'delivered' then 6 when 'sent' then 5 when 'open' then 4
-          when 'unknown' then 3 when 'undelivered' then 2 when 'rejected' then 1
-          when 'unavailable' then 0 else 99 end) as best
-        from attempts group by message_id
-      ) tried on tried.message_id = messages.id
-      where not case coalesce(best, 0)
-        when 7 then status = 'read' and owed = 'price'
-        when 6 then status = 'delivered' and owed = 'price'
-        when 5 then status = 'sent' and owed = 'price'
-        when 4 then status = 'sending' and owed = 'reservation'
-        when 3 then status = 'unknown' and owed = 'price'
-        when 2 then status = 'failed' and owed = 'price'
-        when 1 then status = 'failed' and owed = 'nothing'
-        when 0 then status = 'queued' and owed = 'reservation'
-          or status = 'expired' and owed = 'nothing'
-          or status = 'failed' and owed = 'nothing' and best is not null
-        else false end`,
+    holds: "Each message's status, and what it owes, follow from its attempts and rulings",
+    violations: WRONG_STATES,
   },
   {
     name: "no-resend",
-    holds: "A provider was called again only after a call that certainly sent nothing",
+    holds: "A recipient was tried again only after a call that certainly sent nothing, or by a person's decision",
     violations: sql`
-      select distinct later.message_id as id from attempts later
-      join attempts earlier
-        on earlier.message_id = later.message_id and earlier.number = later.number - 1
-      where earlier.outcome <> 'unavailable'`,
+      select distinct message_id as id from (
+        select message_id, recipient_index, number,
+          lag(number) over turns as previous, lag(outcome) over turns as previous_outcome
+        from attempts where message_id in (select message_id from attempts where number > 1)
+        window turns as (partition by message_id, recipient_index order by number)
+      ) tries
+      where previous_outcome <> 'unavailable' and not exists (
+        select 1 from rulings
+        where rulings.message_id = tries.message_id and rulings.recipient_index = tries.recipient_index
+          and kind = 'resend' and decided_by is not null
+          and after_attempt >= previous and after_attempt < tries.number)`,
   },
   {
     name: "attempts",
@@ -94,20 +81,43 @@ export const INVARIANTS: readonly Invariant[] = [
       select id from (
         select id, attempt_count as unseen, 1 as found from messages
         union all
-        select message_id, -1, 0 from attempts
+        select message_id, -1, 0 from attempts group by message_id, number
       ) counted
       group by id having sum(unseen) <> 0 or sum(found) <> 1`,
   },
   {
     name: "keys",
-    holds: "Each stored acceptance names one message that exists, and no other key names it",
+    holds: "Each stored acceptance names the message that was accepted under its key",
     violations: sql`
-      select coalesce(message_id, 'no message') as id from idempotency_keys
+      select coalesce(message_id, 'no message') as id from idempotency_keys keys
       left join messages on messages.id = message_id
-      where message_id is not null or idempotency_keys.status = 202
-      group by message_id
-      having count(*) <> 1 or count(messages.id) <> 1 or max(idempotency_keys.status) >= 400
-        or min(idempotency_keys.body) not like '%"' || message_id || '"%'`,
+      where (message_id is not null or keys.status = 202) and (
+        messages.id is null or keys.status <> 202 or keys.body not like '%"' || message_id || '"%'
+        or (coalesce(key_hash, '') <> hash and keys.body not like '%"repeat":true%'))`,
+  },
+  {
+    name: "one-acceptance",
+    holds: "Each message's key is kept for its 90 days, and made no other message in them",
+    violations: sql`
+      select id from (
+        select id, kept_until, lead(stamp) over (partition by hash order by stamp, is_key) as next
+        from (
+          select id, key_hash as hash, created_at_ms as stamp, 0 as is_key,
+            created_at_ms + 7776000000 as kept_until
+          from messages where key_hash is not null
+          union all
+          select null, hash, expires_at_ms, 1, null from idempotency_keys
+        ) uses
+      ) in_order
+      where id is not null and coalesce(next, 0) < kept_until`,
+  },
+  {
+    name: "verifications",
+    holds: "No verification was judged more than five times, or passed without a check",
+    violations: sql`
+      select id from verifications where not case status
+        when 'pending' then checks < 5 when 'verified' then checks between 1 and 5
+        when 'failed' then checks = 5 else false end`,
   },
   {
     name: "key-index",

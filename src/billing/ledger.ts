@@ -1,7 +1,9 @@
-import type { LedgerKind, Owed, Row } from "../db/tables.ts";
+import type { LedgerKind, Row } from "../db/tables.ts";
 import type { Transaction } from "../db/transaction.ts";
 
-type PricedMessage = Pick<Row<"messages">, "id" | "account_id" | "price_micros">;
+export type Owed = Pick<Row<"messages">, "charged_micros" | "reserved_micros">;
+
+export const NOTHING_OWED: Owed = { charged_micros: 0, reserved_micros: 0 };
 
 export function availableMicros(
   account: Pick<Row<"accounts">, "balance_micros" | "reserved_micros">,
@@ -19,37 +21,30 @@ export function credit(
 }
 
 /**
- * Posts the difference between what a message owed and what it owes now. However many attempts
- * and receipts it takes, its entries add up to one reservation, one price, or nothing.
+ * Posts the difference between what an item owed and what it owes now. However many attempts
+ * and receipts a message takes, its entries add up to one reservation, one price, or nothing.
  */
 export function postDifference(
   tx: Transaction,
-  message: PricedMessage,
+  item: { readonly id: string; readonly account_id: number },
   was: Owed,
   now: Owed,
 ): void {
-  if (was === now || message.price_micros === 0) return;
-  const worth = (owed: Owed, as: Owed) => (owed === as ? message.price_micros : 0);
-  post(
-    tx,
-    message.account_id,
-    message.id,
-    kindOf(was, now),
-    worth(was, "price") - worth(now, "price"),
-    worth(now, "reservation") - worth(was, "reservation"),
-  );
+  const charged = now.charged_micros - was.charged_micros;
+  const reserved = now.reserved_micros - was.reserved_micros;
+  if (charged === 0 && reserved === 0) return;
+  post(tx, item.account_id, item.id, kindOf(charged, reserved), 0 - charged, reserved);
 }
 
-function kindOf(was: Owed, now: Owed): LedgerKind {
-  if (now === "price") return "charge";
-  if (was === "price") return "refund";
-  return now === "reservation" ? "reserve" : "release";
+function kindOf(charged: number, reserved: number): LedgerKind {
+  if (charged !== 0) return charged > 0 ? "charge" : "refund";
+  return reserved > 0 ? "reserve" : "release";
 }
 
 function post(
   tx: Transaction,
   accountId: number,
-  messageId: string | null,
+  itemId: string | null,
   kind: LedgerKind,
   balanceMicros: number,
   reservedMicros: number,
@@ -57,7 +52,7 @@ function post(
   tx.insert("ledger", {
     account_id: accountId,
     kind,
-    message_id: messageId,
+    item_id: itemId,
     balance_micros: balanceMicros,
     reserved_micros: reservedMicros,
     created_at_ms: tx.nowMs,

@@ -26,7 +26,12 @@ export function addCommonOptions(program: Command): Command {
         "SENDONCE_CONFIG",
       ),
     )
-    .addOption(new Option("--json", "print the result as JSON").env("SENDONCE_JSON"));
+    .option(
+      "--json",
+      "print the result as JSON (env: SENDONCE_JSON)",
+      // Commander would take any value of the variable for yes, "false" too.
+      /^(1|true|yes|on)$/i.test(process.env.SENDONCE_JSON ?? "") || undefined,
+    );
 }
 
 export function print(command: Command, { json, text }: Output): void {

@@ -22,5 +22,9 @@ export function readConfigFile(path: string | undefined): unknown {
     const problem = error.code.toLowerCase().replaceAll("_", " ");
     throw new InputError(`${file}, line ${error.linePos?.[0].line}: not valid YAML (${problem}).`);
   }
-  return document.toJS() || {};
+  try {
+    return document.toJS() || {};
+  } catch {
+    throw new InputError(`${file}: not valid YAML. A value that starts with * needs quotes.`);
+  }
 }

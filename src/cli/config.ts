@@ -4,6 +4,7 @@ import { type ConfiguredProvider, type ProviderType, SettingError } from "../pro
 import { sandbox } from "../providers/sandbox/index.ts";
 import { PROVIDER_TYPES } from "../providers/types.ts";
 import { InputError } from "../support/input-error.ts";
+import { AddressGuard, isNetwork } from "../webhooks/address-guard.ts";
 import { readConfigFile } from "./config-file.ts";
 import { type Environment, readSection, readSettings, refuseUnknown } from "./settings.ts";
 
@@ -12,7 +13,14 @@ const whole = (minimum: number, maximum: number) =>
     Type.Integer({ minimum, maximum, description: `a whole number from ${minimum} to ${maximum}` }),
   );
 
-const CallSettings = Type.Object({ concurrency: whole(1, 10_000), timeoutMs: whole(100, 600_000) });
+const CallSettings = Type.Object({
+  concurrency: whole(1, 10_000),
+  timeoutMs: whole(100, 600_000),
+  ratePerSecond: Type.Optional(Type.Number({ minimum: 0.001, maximum: 1e6, description: "a number above zero" })),
+});
+const WebhookSettings = Type.Object({
+  allowNetworks: Type.Optional(Type.Array(Type.String(), { description: "a list of networks" })),
+});
 const AcceptSettings = Type.Object({
   duplicateWaitMs: whole(0, 60_000),
   maxPending: whole(1, 1_000_000),
@@ -31,14 +39,17 @@ export function loadConfig(path: string | undefined): Config {
 export class Config {
   readonly providers = new Map<string, DeclaredProvider>();
   readonly #accept: Record<string, unknown>;
+  readonly #webhooks: Record<string, unknown>;
   readonly #env: Environment;
 
   constructor(contents: unknown, env: Environment) {
     const top = readSection("The configuration", contents);
-    refuseUnknown("", top, ["providers", "accept"]);
+    refuseUnknown("", top, ["providers", "accept", "webhooks"]);
     this.#env = env;
     this.#accept = readSection("accept", top.accept);
     refuseUnknown("accept.", this.#accept, Object.keys(AcceptSettings.properties));
+    this.#webhooks = readSection("webhooks", top.webhooks);
+    refuseUnknown("webhooks.", this.#webhooks, Object.keys(WebhookSettings.properties));
     for (const [name, section] of Object.entries(readSection("providers", top.providers))) {
       this.providers.set(name, declareProvider(name, section));
     }
@@ -47,6 +58,12 @@ export class Config {
   acceptSettings() {
     const settings = readSettings("accept", AcceptSettings, this.#accept, this.#env);
     return { duplicateWaitMs: 2000, maxPending: 10_000, ...settings };
+  }
+
+  addressGuard(): AddressGuard {
+    const { allowNetworks = [] } = readSettings("webhooks", WebhookSettings, this.#webhooks, this.#env);
+    if (allowNetworks.every(isNetwork)) return new AddressGuard(allowNetworks);
+    throw new InputError("webhooks.allowNetworks must hold networks like 10.0.0.0/8 or 127.0.0.1/32.");
   }
 
   createProviders(publicUrl: string | undefined): ConfiguredProvider[] {

@@ -1,7 +1,7 @@
 import type { AddressInfo } from "node:net";
 import type { FastifyInstance } from "fastify";
 import type { Credential } from "../accounts/credentials.ts";
-import { providersOf, SANDBOX } from "../accounts/routes.ts";
+import { providersOf } from "../accounts/routes.ts";
 import { createSandboxAccount } from "../accounts/sandbox-account.ts";
 import { listSenders } from "../accounts/senders.ts";
 import { type Database, openDatabase } from "../db/database.ts";
@@ -12,6 +12,7 @@ import type { ConfiguredProvider } from "../providers/provider.ts";
 import type { Clock } from "../support/clock.ts";
 import { InputError } from "../support/input-error.ts";
 import type { Logger } from "../support/log.ts";
+import { Courier } from "../webhooks/courier.ts";
 import type { Config } from "./config.ts";
 
 const READ_TIMEOUT_MS = 15_000;
@@ -42,6 +43,7 @@ export interface Gateway {
 export async function startGateway(options: GatewayOptions): Promise<Gateway> {
   const { config, log, clock } = options;
   const acceptSettings = config.acceptSettings();
+  const guard = config.addressGuard();
   const providers = config.createProviders(options.publicUrl);
   const db = await openDatabase(options.database, {
     create: true,
@@ -50,16 +52,14 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
   });
 
   const dispatcher = new Dispatcher(db, providers, log);
-  const intake = new Intake(db, {
-    ...acceptSettings,
-    onQueued: (queued) => dispatcher.wake(queued),
-  });
+  const courier = new Courier(db, guard, log);
+  const intake = new Intake(db, acceptSettings);
   let stopping: Promise<void> | undefined;
-  const server = createServer({ db, intake, providers, log, isStopping: () => !!stopping });
+  const server = createServer({ db, intake, guard, providers, log, isStopping: () => !!stopping });
 
   // The server outlives the open calls, as their receipts may arrive before their answers.
   async function shutDown(): Promise<void> {
-    await dispatcher.stop();
+    await Promise.all([dispatcher.stop(), courier.stop()]);
     await closeServer(server);
     await Promise.all([db.close(), ...providers.map(({ provider }) => provider.close())]);
   }
@@ -70,10 +70,11 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
     const url = await listen(server, options);
     const sandboxCredential = await createSandboxAccount(db);
     dispatcher.start();
+    courier.start();
     return {
       url,
       sandboxCredential,
-      drain: () => dispatcher.drain(),
+      drain: () => dispatcher.drain().then(() => courier.drain()),
       stop: () => (stopping ??= shutDown()),
     };
   } catch (error) {
@@ -83,21 +84,18 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
 }
 
 async function checkProviders(db: Database, providers: readonly ConfiguredProvider[], log: Logger) {
-  const names = new Set(providers.map(({ name }) => name));
-  for (const { address, route } of await listSenders(db)) {
-    const missing = providersOf(route).find((name) => !names.has(name));
-    if (missing) {
+  for (const { address, channel, route } of await listSenders(db)) {
+    for (const name of providersOf(route)) {
+      const type = providers.find((provider) => provider.name === name)?.type;
+      if (type?.channels.includes(channel)) continue;
       throw new InputError(
-        `providers.${missing} is not in the configuration, but the sender ${address} uses it. Check --config, or change the sender with \`sendonce sender add\` or \`sender remove\`.`,
+        `providers.${name} ${type ? `cannot send ${channel}` : "is not in the configuration"}, but the sender ${address} uses it. Check --config, or change the sender with \`sendonce sender add\` or \`sender remove\`.`,
       );
     }
   }
-  for (const { name, provider } of providers) {
-    if (name !== SANDBOX && !provider.readCallback) {
-      log.warn(
-        { provider: name },
-        "no receipts: they need --public-url and the provider's signing secret. Messages will stay SENT or UNKNOWN",
-      );
+  for (const { name, type, provider } of providers) {
+    if (type.callbacksNeed && !provider.readCallback) {
+      log.warn({ provider: name }, `no receipts or replies, not even STOP: they need ${type.callbacksNeed}`);
     }
   }
 }

@@ -7,6 +7,9 @@ import { addCommonOptions } from "./command.ts";
 import { addAccountCommands } from "./commands/account.ts";
 import { addAuditCommand } from "./commands/audit.ts";
 import { addCredentialCommands } from "./commands/credential.ts";
+import { addOptOutCommands } from "./commands/opt-out.ts";
+import { addProviderCommands } from "./commands/provider.ts";
+import { addUnknownCommands } from "./commands/unknown.ts";
 import { addSenderCommands } from "./commands/sender.ts";
 import { addServeCommand } from "./commands/serve.ts";
 
@@ -22,6 +25,9 @@ addServeCommand(program);
 addAccountCommands(program);
 addCredentialCommands(program);
 addSenderCommands(program);
+addProviderCommands(program);
+addUnknownCommands(program);
+addOptOutCommands(program);
 addAuditCommand(program);
 
 try {

@@ -14,6 +14,9 @@ export function readSection(path: string, section: unknown): Record<string, unkn
 export function refuseUnknown(prefix: string, section: object, known: readonly string[]): void {
   const unknown = Object.keys(section).find((name) => !known.includes(name));
   if (unknown === undefined) return;
+  // With no space after its colon, "name:value" is read as one name, and the value may be a secret.
+  const [name] = /^[\w-]*/.exec(unknown) ?? [];
+  if (name !== unknown) throw new InputError(`${prefix}${name} must be followed by a colon and a space.`);
   throw new InputError(`${prefix}${unknown} is not a setting. These are: ${known.join(", ")}.`);
 }
 
@@ -33,8 +36,12 @@ export function readSettings<Schema extends TObject>(
       continue;
     }
     const { type, description } = property as { type?: string; description?: string };
-    const text = typeof written === "string" ? expand(setting, written, env).trim() : undefined;
-    const value = type === "integer" && text ? Number(text) : (text ?? written);
+    const read = (item: unknown) => (typeof item === "string" ? expand(setting, item, env).trim() : item);
+    let value = Array.isArray(written) ? written.map(read) : read(written);
+    if (typeof value === "string" && value !== "") {
+      if (type === "integer" || type === "number") value = Number(value);
+      else if (type === "array") value = value.split(/\s*,\s*/);
+    }
     if (!Value.Check(property, value)) throw new InputError(`${setting} must be ${description}.`);
     settings[name] = value;
   }

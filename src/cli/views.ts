@@ -6,6 +6,7 @@ import { availableMicros } from "../billing/ledger.ts";
 import { formatDollars } from "../billing/money.ts";
 import { limitsOf } from "../billing/plans.ts";
 import type { Reader } from "../db/reader.ts";
+import { isoTime } from "../support/time.ts";
 import { type Output, table } from "./command.ts";
 
 export function credentialText({ accessKeyId, secretAccessKey }: Credential): string {
@@ -15,7 +16,7 @@ x-secret-access-key: ${secretAccessKey}
 Keep the secret now: only its hash is stored.`;
 }
 
-export function describeSender({ address, channel, route }: Sender): Output {
+export function describeSender({ address, channel, route }: Pick<Sender, "address" | "channel" | "route">): Output {
   const providers = providersOf(route);
   return {
     json: { address, channel, providers },
@@ -27,12 +28,13 @@ export function describeAccounts(accounts: readonly Account[]): Output {
   const rows = accounts.map((account) => [
     account.name,
     account.plan,
+    account.paused_at_ms === null ? "on" : "PAUSED",
     formatDollars(account.balance_micros),
     account.public_id,
   ]);
   return {
     json: { accounts: accounts.map(summaryOf) },
-    text: table([["NAME", "PLAN", "BALANCE", "ID"], ...rows]),
+    text: table([["NAME", "PLAN", "SENDING", "BALANCE", "ID"], ...rows]),
   };
 }
 
@@ -41,7 +43,7 @@ export async function describeAccount(reader: Reader, account: Account): Promise
   const senders = (await listSenders(reader, account.id)).map(describeSender);
   const credentials = (await listCredentials(reader, account.id)).map((credential) => ({
     accessKeyId: credential.id,
-    createdAt: new Date(credential.created_at_ms).toISOString(),
+    createdAt: isoTime(credential.created_at_ms),
   }));
   const limit = (amount: number | null, unit: string) =>
     amount === null ? "no limit" : `${amount} ${unit}`;
@@ -56,6 +58,11 @@ export async function describeAccount(reader: Reader, account: Account): Promise
       ["Rate", limit(limits.requestsPerSecond, `sends a second, ${limits.burst} at once`)],
       ["SMS quota", limit(limits.smsSegments, "segments a month to each country")],
       ["MMS quota", limit(limits.mmsMessages, "messages a month to each country")],
+      ["Login codes", limit(limits.codesPerAccount, "unentered an hour on each channel")],
+      ["", limit(limits.codesPerPrefix, "unentered an hour to each block of 1,000 numbers")],
+      ["Keys", account.requires_key ? "required" : "optional"],
+      ["Repeat guard", account.repeat_window_ms ? `${account.repeat_window_ms / 1000} s` : "off"],
+      ["Sending", account.paused_at_ms === null ? "on" : `PAUSED since ${isoTime(account.paused_at_ms)}`],
       ...senders.map(({ text }) => ["Sender", text]),
       ...credentials.map((c) => ["Credential", `${c.accessKeyId}, created ${c.createdAt}`]),
     ]),
@@ -70,5 +77,8 @@ function summaryOf(account: Account) {
     balanceMicros: account.balance_micros,
     reservedMicros: account.reserved_micros,
     availableMicros: availableMicros(account),
+    requiresKey: account.requires_key === 1,
+    repeatWindowMs: account.repeat_window_ms,
+    paused: account.paused_at_ms !== null,
   };
 }

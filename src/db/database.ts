@@ -1,8 +1,10 @@
 import { type Clock, realClock } from "../support/clock.ts";
+import { InputError } from "../support/input-error.ts";
 import type { AnyRow, Engine, Statement } from "./engine.ts";
 import { GroupCommitter, type Operation } from "./group-commit.ts";
 import { migrate } from "./migrate.ts";
 import { Reader } from "./reader.ts";
+import { Listeners } from "./topics.ts";
 import type { Transaction } from "./transaction.ts";
 
 export interface DatabaseOptions {
@@ -18,14 +20,19 @@ export async function openDatabase(location: string, options: DatabaseOptions): 
   const engine = /^postgres(ql)?:\/\//i.test(location)
     ? (await import("./postgres/engine.ts")).openPostgres(location, options.readTimeoutMs)
     : (await import("./sqlite/engine.ts")).openSqlite(location, options.create);
-  const db = new Database(engine, options.clock ?? realClock);
+  const clock = options.clock ?? realClock;
+  const unmigrated = new Database(engine, clock, "");
   try {
-    await migrate(db, options.create);
+    await engine.checkSettings?.();
+    await migrate(unmigrated, options.create);
+    const [hashingKey] = await unmigrated.rowsBy("secrets", "name", ["hashing_key"]);
+    // With another key no opt-out would be found, and everyone who said STOP would be texted.
+    if (!hashingKey) throw new InputError("--database: its hashing key is gone. Restore a backup.");
+    return new Database(engine, clock, hashingKey.value);
   } catch (error) {
-    await db.close();
+    await unmigrated.close();
     throw error;
   }
-  return db;
 }
 
 interface Work {
@@ -46,14 +53,15 @@ const doWork: Operation<Work, void, unknown> = {
 /** Reads see committed data. Every write goes through the group committer. */
 export class Database extends Reader {
   readonly clock: Clock;
+  readonly listeners = new Listeners();
   readonly #engine: Engine;
   readonly #committer: GroupCommitter;
 
-  constructor(engine: Engine, clock: Clock) {
-    super(engine.dialect);
+  constructor(engine: Engine, clock: Clock, hashingKey: string) {
+    super({ dialect: engine.dialect, hashingKey });
     this.clock = clock;
     this.#engine = engine;
-    this.#committer = new GroupCommitter(engine, clock);
+    this.#committer = new GroupCommitter(engine, this);
   }
 
   override run(statement: Statement): Promise<AnyRow[]> {

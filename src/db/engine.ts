@@ -15,6 +15,8 @@ export interface Engine {
   read(statement: Statement): Promise<AnyRow[]>;
   /** The connection for one write transaction. A node runs one at a time. */
   writer(): Promise<Writer>;
+  /** Throws an `InputError` if the server is set up in a way that would lose or refuse data. */
+  checkSettings?(): Promise<void>;
   /** Takes a reply that the writer has ready, without waiting for the event loop to come round. */
   collect?(): void;
   close(): Promise<void>;

@@ -2,6 +2,7 @@ import type { Clock } from "../support/clock.ts";
 import { groupBy } from "../support/collections.ts";
 import { DatabaseError, type Engine } from "./engine.ts";
 import type { Reader } from "./reader.ts";
+import type { Listeners } from "./topics.ts";
 import { Transaction } from "./transaction.ts";
 
 /**
@@ -11,8 +12,11 @@ import { Transaction } from "./transaction.ts";
 export interface Operation<Input, Loaded, Output> {
   /** The accounts whose rows this input reads or writes. They are locked before `load`. */
   accountsOf(input: Input): readonly number[];
-  /** Reads what the inputs need. It has no clock, so that it can travel with BEGIN. */
-  load(reader: Reader, inputs: readonly Input[]): Promise<Loaded>;
+  /**
+   * Reads what the inputs need. Its first reads travel with BEGIN. One that depends on the clock
+   * or on an account waits for `locked`, and costs another round trip.
+   */
+  load(reader: Reader, inputs: readonly Input[], locked: Promise<Transaction>): Promise<Loaded>;
   /** Decides the inputs in order, each seeing the effects of those before it. One output each. */
   apply(tx: Transaction, inputs: readonly Input[], loaded: Loaded): Output[] | Promise<Output[]>;
 }
@@ -35,6 +39,11 @@ interface Job {
   reject(error: unknown): void;
 }
 
+interface Committing extends Reader {
+  readonly clock: Clock;
+  readonly listeners: Listeners;
+}
+
 /** Bounds how long one transaction holds its locks. */
 const MAX_GROUP_SIZE = 1000;
 
@@ -44,13 +53,13 @@ const MAX_GROUP_SIZE = 1000;
  */
 export class GroupCommitter {
   readonly #engine: Engine;
-  readonly #clock: Clock;
+  readonly #db: Committing;
   readonly #waiting: Job[] = [];
   #draining: Promise<void> | undefined;
 
-  constructor(engine: Engine, clock: Clock) {
+  constructor(engine: Engine, db: Committing) {
     this.#engine = engine;
-    this.#clock = clock;
+    this.#db = db;
   }
 
   /** Settles only after COMMIT, so nothing learnt in the transaction leaves before it is safe. */
@@ -104,13 +113,13 @@ export class GroupCommitter {
     for (const job of group)
       for (const id of job.operation.accountsOf(job.input)) accountIds.add(id);
 
-    const tx = new Transaction(this.#engine.dialect, await this.#engine.writer());
+    const tx = new Transaction(this.#db, await this.#engine.writer());
     try {
-      let begun: Promise<void> | undefined;
+      let locked: Promise<Transaction> | undefined;
       for (const [operation, jobs] of groupBy(group, (job) => job.operation)) {
         const inputs = jobs.map((job) => job.input);
-        begun ??= tx.begin([...accountIds], this.#clock);
-        const [, loaded] = await Promise.all([begun, operation.load(tx, inputs)]);
+        locked ??= tx.begin([...accountIds], this.#db.clock).then(() => tx);
+        const [, loaded] = await Promise.all([locked, operation.load(tx, inputs, locked)]);
         const outputs = await operation.apply(tx, inputs, loaded);
         jobs.forEach((job, index) => {
           job.output = outputs[index];
@@ -121,5 +130,6 @@ export class GroupCommitter {
       await tx.abandon();
       throw error;
     }
+    this.#db.listeners.tell(tx.announcements);
   }
 }

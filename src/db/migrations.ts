@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import type { Dialect } from "./engine.ts";
 
 type Migration = (dialect: Dialect) => readonly string[];
@@ -12,6 +13,9 @@ const SQLITE_KEY_INDEX = [
 const initialSchema: Migration = ({ name, types: { serialKey, integer, text, ...options } }) => [
   `create table sendonce_migrations (version ${integer} primary key) ${options.tableOptions}`,
 
+  `create table secrets (name ${text} primary key, value ${text} not null) ${options.tableOptions}`,
+  `insert into secrets values ('hashing_key', '${randomBytes(18).toString("base64url")}')`,
+
   `create table accounts (
     id ${serialKey},
     public_id ${text} not null unique,
@@ -22,6 +26,10 @@ const initialSchema: Migration = ({ name, types: { serialKey, integer, text, ...
     reserved_micros ${integer} not null,
     rate_millitokens ${integer} not null,
     rate_refilled_at_ms ${integer} not null,
+    requires_key ${integer} not null,
+    repeat_window_ms ${integer} not null,
+    paused_at_ms ${integer},
+    last_opt_out_at_ms ${integer} not null,
     created_at_ms ${integer} not null
   ) ${options.tableOptions}`,
 
@@ -33,15 +41,30 @@ const initialSchema: Migration = ({ name, types: { serialKey, integer, text, ...
     revoked_at_ms ${integer}
   ) ${options.tableOptions}`,
 
+  `create table messaging_profiles (
+    id ${serialKey},
+    account_id ${integer} not null references accounts,
+    name ${text} not null,
+    rules ${text} not null,
+    unique (account_id, name)
+  ) ${options.tableOptions}`,
+
   `create table senders (
     id ${serialKey},
     account_id ${integer} not null references accounts,
     channel ${text} not null,
     address ${text} not null,
     route ${text} not null,
+    profile_id ${integer} references messaging_profiles,
     unique (address, channel, account_id)
   ) ${options.tableOptions}`,
   "create unique index senders_one_owner on senders (channel, address) where route <> 'sandbox'",
+  "create index senders_account on senders (account_id)",
+
+  `create table provider_pauses (
+    provider ${text} primary key,
+    paused_at_ms ${integer} not null
+  ) ${options.tableOptions}`,
 
   `create table idempotency_keys (
     ${name === "sqlite" ? "id integer primary key autoincrement, hash text not null" : `hash ${text} primary key`},
@@ -59,27 +82,34 @@ const initialSchema: Migration = ({ name, types: { serialKey, integer, text, ...
     id ${text} primary key,
     account_id ${integer} not null,
     type ${text} not null,
+    purpose ${text} not null,
     sender ${text} not null,
     recipient ${text} not null,
-    segments ${integer} not null,
+    units ${integer} not null,
     price_micros ${integer} not null,
-    owed ${text} not null,
+    charged_micros ${integer} not null,
+    reserved_micros ${integer} not null,
     status ${text} not null,
     route ${text} not null,
     due_at_ms ${integer} not null,
+    expires_at_ms ${integer} not null,
     attempt_count ${integer} not null,
     error_code ${text},
+    profile_id ${integer},
+    key_hash ${text},
     created_at_ms ${integer} not null,
     updated_at_ms ${integer} not null,
     body ${text} not null,
-    media_urls ${text},
+    extras ${text},
     tags ${text}
   ) ${options.tableOptions}`,
-  `create index messages_queue on messages (route, account_id, due_at_ms)
+  // It carries the expiry, so that the sweep reads this alone and sends keep up no second index.
+  `create index messages_queue on messages (route, account_id, purpose, due_at_ms, expires_at_ms)
     where status = 'queued'`,
   // It carries the recipient, so that a search reads this alone. An index that began with the
   // recipient would cost every send a write to a random page.
-  "create index messages_history on messages (account_id, id, recipient)",
+  "create index messages_history on messages (account_id, id, purpose, recipient)",
+  "create index messages_unknown on messages (id) where status = 'unknown'",
 
   `create table message_tags (
     account_id ${integer} not null,
@@ -88,36 +118,133 @@ const initialSchema: Migration = ({ name, types: { serialKey, integer, text, ...
     primary key (account_id, label, message_id)
   ) ${options.clusteredTableOptions}`,
 
+  `create table further_recipients (
+    account_id ${integer} not null,
+    address ${text} not null,
+    message_id ${text} not null,
+    primary key (account_id, address, message_id)
+  ) ${options.clusteredTableOptions}`,
+
+  `create table recent_texts (
+    hash ${text} primary key,
+    message_id ${text} not null
+  ) ${options.clusteredTableOptions}`,
+
   `create table attempts (
     message_id ${text} not null,
     number ${integer} not null,
+    recipient_index ${integer} not null,
     provider ${text} not null,
     claim_token ${integer} not null,
     outcome ${text} not null,
     provider_ref ${text},
     error_code ${text},
+    signals ${text},
+    replay_scope ${text},
+    replay_at_ms ${integer},
     started_at_ms ${integer} not null,
     lease_until_ms ${integer} not null,
     updated_at_ms ${integer} not null,
-    primary key (message_id, number)
+    primary key (message_id, number, recipient_index)
   ) ${options.clusteredTableOptions}`,
   "create index attempts_open on attempts (lease_until_ms) where outcome = 'open'",
+  "create index attempts_replay on attempts (replay_at_ms) where replay_at_ms is not null",
+
+  `create table rulings (
+    message_id ${text} not null,
+    number ${integer} not null,
+    recipient_index ${integer} not null,
+    after_attempt ${integer} not null,
+    kind ${text} not null,
+    code ${text},
+    decided_by ${text},
+    note ${text},
+    created_at_ms ${integer} not null,
+    primary key (message_id, number)
+  ) ${options.clusteredTableOptions}`,
 
   `create table ledger (
     id ${serialKey},
     account_id ${integer} not null,
     kind ${text} not null,
-    message_id ${text},
+    item_id ${text},
     balance_micros ${integer} not null,
     reserved_micros ${integer} not null,
     created_at_ms ${integer} not null
   ) ${options.tableOptions}`,
 
-  `create table quota_usage (
+  `create table meters (
     id ${text} primary key,
     resets_at_ms ${integer} not null,
     used ${integer} not null
   ) ${options.clusteredTableOptions}`,
+
+  `create table opt_outs (
+    id ${text} primary key,
+    account_id ${integer} not null,
+    channel ${text} not null,
+    address ${text} not null,
+    reason ${text} not null,
+    since_ms ${integer} not null,
+    lifted_at_ms ${integer}
+  ) ${options.clusteredTableOptions}`,
+
+  `create table verifications (
+    id ${text} primary key,
+    account_id ${integer} not null,
+    channel ${text} not null,
+    recipient ${text} not null,
+    recipient_id ${text} not null,
+    code ${text} not null,
+    status ${text} not null,
+    checks ${integer} not null,
+    sandbox ${integer} not null,
+    price_micros ${integer} not null,
+    message_id ${text} not null,
+    sent_at_ms ${integer} not null,
+    created_at_ms ${integer} not null,
+    expires_at_ms ${integer} not null
+  ) ${options.tableOptions}`,
+  "create index verifications_recipient on verifications (recipient_id)",
+
+  `create table verify_templates (
+    id ${text} primary key,
+    account_id ${integer} not null references accounts,
+    channel ${text} not null,
+    name ${text} not null,
+    subject ${text},
+    body_type ${text} not null,
+    body ${text} not null
+  ) ${options.tableOptions}`,
+  "create index verify_templates_account on verify_templates (account_id)",
+
+  `create table webhook_endpoints (
+    id ${text} primary key,
+    account_id ${integer} not null references accounts,
+    profile_id ${integer} unique references messaging_profiles,
+    url ${text} not null,
+    failover_url ${text},
+    secret ${text} not null,
+    event_types ${text} not null,
+    created_at_ms ${integer} not null
+  ) ${options.tableOptions}`,
+  "create index webhook_endpoints_account on webhook_endpoints (account_id)",
+
+  `create table webhook_deliveries (
+    endpoint_id ${text} not null,
+    event_id ${text} not null,
+    event_type ${text} not null,
+    subject_id ${text} not null,
+    status ${text} not null,
+    due_at_ms ${integer} not null,
+    failures ${integer} not null,
+    tries ${text} not null,
+    created_at_ms ${integer} not null,
+    body ${text} not null,
+    primary key (endpoint_id, event_id)
+  ) ${options.tableOptions}`,
+  `create index webhook_deliveries_due on webhook_deliveries (endpoint_id, due_at_ms, event_id)
+    where status = 'pending'`,
 ];
 
 /** Append only: a migration that has been released never changes. */

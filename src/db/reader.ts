@@ -8,9 +8,12 @@ type Query<Result> = Compilable<Result> | RawBuilder<Result>;
 /** Typed queries, inside a transaction or outside one. */
 export abstract class Reader {
   readonly dialect: Dialect;
+  /** Made once and kept in the database, so that every node, backup and copy has it. */
+  readonly hashingKey: string;
 
-  constructor(dialect: Dialect) {
+  constructor({ dialect, hashingKey }: Pick<Reader, "dialect" | "hashingKey">) {
     this.dialect = dialect;
+    this.hashingKey = hashingKey;
   }
 
   abstract run(statement: Statement): Promise<AnyRow[]>;

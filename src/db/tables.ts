@@ -4,14 +4,28 @@ export type Channel = "sms" | "rcs" | "whatsapp" | "email" | "telegram";
 export type MessageType = Channel | "mms";
 export type PlanName = "self-hosted" | "starter" | "scale" | "volume";
 
+/** Why a message exists: a caller's send, a login code, an answer to a keyword, or a person wrote. */
+export type Purpose = "send" | "verify" | "reply" | "inbound";
+
+/** The ways that a queued message can end without another call. */
+export type Halt = "cancelled" | "expired" | "skipped";
+/** What an operator can decide about an unknown. */
+export type Verdict = "sent" | "failed" | "resend";
+
 export type MessageStatus =
-  "queued" | "sending" | "sent" | "delivered" | "read" | "failed" | "unknown" | "expired";
+  | "queued"
+  | "sending"
+  | "sent"
+  | "delivered"
+  | "read"
+  | "failed"
+  | "unknown"
+  | "received"
+  | Halt;
 
 export type AttemptOutcome =
   "open" | "unknown" | "unavailable" | "rejected" | "sent" | "undelivered" | "delivered" | "read";
 
-/** What has been posted to the ledger for a message's price. */
-export type Owed = "reservation" | "price" | "nothing";
 export type LedgerKind = "welcome" | "topup" | "reserve" | "release" | "charge" | "refund";
 
 /** The rows as both engines store them. `migrations.ts` creates them. */
@@ -29,6 +43,12 @@ export interface Tables {
     /** The rate limit's bucket, in thousandths of a request. */
     rate_millitokens: number;
     rate_refilled_at_ms: number;
+    requires_key: 0 | 1;
+    /** Zero when the repeat guard is off. */
+    repeat_window_ms: number;
+    paused_at_ms: number | null;
+    /** A message accepted later than this has been checked against every opt-out. */
+    last_opt_out_at_ms: number;
     created_at_ms: number;
   };
   credentials: {
@@ -45,6 +65,18 @@ export interface Tables {
     address: string;
     /** Provider names in order of preference, joined by commas. */
     route: string;
+    profile_id: number | null;
+  };
+  messaging_profiles: {
+    id: GeneratedAlways<number>;
+    account_id: number;
+    name: string;
+    /** JSON: `ProfileRules`. */
+    rules: string;
+  };
+  provider_pauses: {
+    provider: string;
+    paused_at_ms: number;
   };
   idempotency_keys: {
     hash: string;
@@ -60,57 +92,168 @@ export interface Tables {
     id: string;
     account_id: number;
     type: MessageType;
+    purpose: Purpose;
     sender: string;
+    /** An email's first. */
     recipient: string;
-    body: string;
-    /** JSON, or null for none. */
-    media_urls: string | null;
-    tags: string | null;
-    segments: number;
+    /** An SMS's segments, an email's recipients, or else one. */
+    units: number;
+    /** For all of its units. */
     price_micros: number;
-    owed: Owed;
+    /** What the ledger holds for it. */
+    charged_micros: number;
+    reserved_micros: number;
     status: MessageStatus;
     /** The sender's route, turned so that the provider to try next comes first. */
     route: string;
     due_at_ms: number;
+    expires_at_ms: number;
     attempt_count: number;
     error_code: string | null;
+    profile_id: number | null;
+    /** The key that it was accepted under, so that the audit can tell if one is lost or reused. */
+    key_hash: string | null;
     created_at_ms: number;
     updated_at_ms: number;
+    body: string;
+    /** JSON, or null for none. */
+    extras: string | null;
+    tags: string | null;
   };
   message_tags: {
     account_id: number;
     label: string;
     message_id: string;
   };
+  /** An email's recipients after the first, so that history finds it by any of them. */
+  further_recipients: {
+    account_id: number;
+    address: string;
+    message_id: string;
+  };
+  /** For the repeat guard: the latest message with each text and recipient. */
+  recent_texts: {
+    hash: string;
+    message_id: string;
+  };
+  /** A row for each recipient that the call named. */
   attempts: {
     message_id: string;
     number: number;
+    recipient_index: number;
     provider: string;
-    /** Random, from the claim that made it. A claim that rolled back leaves its number to another. */
+    /** Random, from the latest claim. A claim that rolled back leaves its number to another. */
     claim_token: number;
     outcome: AttemptOutcome;
     provider_ref: string | null;
     error_code: string | null;
+    /** Those that receipts have given, joined by commas. */
+    signals: string | null;
+    /** Set when the provider drops repeats of this attempt. */
+    replay_scope: string | null;
+    replay_at_ms: number | null;
     started_at_ms: number;
     lease_until_ms: number;
     updated_at_ms: number;
+  };
+  /** What was decided for a recipient other than by a provider. Append-only. */
+  rulings: {
+    message_id: string;
+    number: number;
+    recipient_index: number;
+    /** The message's attempt count at the time. A later attempt leaves the ruling behind. */
+    after_attempt: number;
+    kind: Halt | Verdict;
+    code: string | null;
+    decided_by: string | null;
+    note: string | null;
+    created_at_ms: number;
   };
   ledger: {
     id: GeneratedAlways<number>;
     account_id: number;
     kind: LedgerKind;
-    message_id: string | null;
+    /** The message or verification that it pays for. */
+    item_id: string | null;
     /** Changes to the account's two totals. */
     balance_micros: number;
     reserved_micros: number;
     created_at_ms: number;
   };
-  quota_usage: {
-    /** Account, quota and country. */
+  /** Counters that start again: quotas, and caps on login codes and replies. */
+  meters: {
     id: string;
     resets_at_ms: number;
     used: number;
+  };
+  opt_outs: {
+    /** A keyed hash of account, channel and address. */
+    id: string;
+    account_id: number;
+    channel: Channel;
+    address: string;
+    /** `blocked`: a setting in the person's app, where `stop` is a word that they typed. */
+    reason: "stop" | "blocked" | "bounced" | "complained" | "operator";
+    since_ms: number;
+    lifted_at_ms: number | null;
+  };
+  verifications: {
+    id: string;
+    account_id: number;
+    channel: "sms" | "email" | "telegram";
+    recipient: string;
+    /** As `opt_outs.id`. */
+    recipient_id: string;
+    code: string;
+    status: "pending" | "verified" | "failed";
+    checks: number;
+    sandbox: 0 | 1;
+    price_micros: number;
+    /** The latest that carried the code. */
+    message_id: string;
+    sent_at_ms: number;
+    created_at_ms: number;
+    expires_at_ms: number;
+  };
+  verify_templates: {
+    id: string;
+    account_id: number;
+    channel: "sms" | "email";
+    name: string;
+    subject: string | null;
+    body_type: "text" | "html";
+    body: string;
+  };
+  webhook_endpoints: {
+    id: string;
+    account_id: number;
+    /** Set on a profile's endpoint, which hears only of that profile's messages. */
+    profile_id: number | null;
+    url: string;
+    failover_url: string | null;
+    secret: string;
+    /** JSON. */
+    event_types: string;
+    created_at_ms: number;
+  };
+  webhook_deliveries: {
+    endpoint_id: string;
+    event_id: string;
+    event_type: string;
+    /** What the event is about. */
+    subject_id: string;
+    status: "pending" | "delivered" | "failed";
+    due_at_ms: number;
+    /** Since it was made or replayed. */
+    failures: number;
+    /** JSON: the latest tries. */
+    tries: string;
+    created_at_ms: number;
+    body: string;
+  };
+  secrets: {
+    name: "hashing_key";
+    value: string;
   };
   sendonce_migrations: {
     version: number;
@@ -124,13 +267,21 @@ export type NewRow<Table extends TableName> = Required<Insertable<Tables[Table]>
 export const PRIMARY_KEYS = {
   accounts: ["id"],
   credentials: ["id"],
+  senders: ["id"],
+  messaging_profiles: ["id"],
   idempotency_keys: ["hash"],
   messages: ["id"],
-  attempts: ["message_id", "number"],
-  quota_usage: ["id"],
+  recent_texts: ["hash"],
+  attempts: ["message_id", "number", "recipient_index"],
+  meters: ["id"],
+  opt_outs: ["id"],
+  verifications: ["id"],
+  verify_templates: ["id"],
+  webhook_endpoints: ["id"],
+  webhook_deliveries: ["endpoint_id", "event_id"],
 } as const;
 
-/** Tables whose rows change. The ledger is not among them. */
+/** Tables whose rows change. The ledger and the rulings are not among them. */
 export type MutableTable = keyof typeof PRIMARY_KEYS;
 
 /** A row's primary key, with the columns to set. */

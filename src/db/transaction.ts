@@ -1,10 +1,11 @@
 import type { Clock } from "../support/clock.ts";
 import { indexBy } from "../support/collections.ts";
-import type { AnyRow, Dialect, Statement, Writer } from "./engine.ts";
+import type { AnyRow, Statement, Writer } from "./engine.ts";
 import { PendingWrites } from "./pending-writes.ts";
 import { query } from "./query.ts";
 import { Reader } from "./reader.ts";
 import type { MutableTable, NewRow, Row, RowChange, TableName } from "./tables.ts";
+import type { Topic } from "./topics.ts";
 
 interface RoundTrip {
   readonly statements: Statement[];
@@ -16,6 +17,8 @@ interface RoundTrip {
  * reads asked for together travel together, so a group of any size costs a few round trips.
  */
 export class Transaction extends Reader {
+  /** For the listeners, once it has committed. */
+  readonly announcements = new Map<Topic<unknown>, unknown[]>();
   readonly #writer: Writer;
   readonly #writes = new PendingWrites();
   #accounts = new Map<number, Row<"accounts">>();
@@ -23,8 +26,8 @@ export class Transaction extends Reader {
   #nextTrip: RoundTrip | undefined;
   #lastTrip: Promise<unknown> = Promise.resolve();
 
-  constructor(dialect: Dialect, writer: Writer) {
-    super(dialect);
+  constructor(db: Reader, writer: Writer) {
+    super(db);
     this.#writer = writer;
   }
 
@@ -78,6 +81,12 @@ export class Transaction extends Reader {
     change: RowChange<Table>,
   ): void {
     this.#writes.update(table, change);
+  }
+
+  announce<News>(topic: Topic<News>, news: News): void {
+    const earlier = this.announcements.get(topic);
+    if (earlier) earlier.push(news);
+    else this.announcements.set(topic, [news]);
   }
 
   override async run(statement: Statement): Promise<AnyRow[]> {

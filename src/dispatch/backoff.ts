@@ -14,6 +14,11 @@ export function probeDelayMs(failedProbes: number): number {
   return doubling(failedProbes + 1, 30 * SECOND_MS);
 }
 
+/** As long again as the attempt has been in doubt, from one second to five minutes. */
+export function replayDelayMs(inDoubtMs: number, retryAfterMs = 0): number {
+  return Math.max(SECOND_MS, Math.min(inDoubtMs, 5 * MINUTE_MS), obeyed(retryAfterMs));
+}
+
 export function obeyed(retryAfterMs: number): number {
   return Math.min(retryAfterMs, MAX_RETRY_AFTER_MS);
 }

@@ -1,4 +1,4 @@
-import type { SendOutcome } from "../providers/provider.ts";
+import { CREDENTIALS_REFUSED, type SendOutcome } from "../providers/provider.ts";
 import { obeyed, probeDelayMs } from "./backoff.ts";
 
 const FAILURES_TO_OPEN = 5;
@@ -34,8 +34,9 @@ export class Circuit {
 
   /** `isProbe`: the call was claimed while the circuit was open. */
   record(outcome: SendOutcome, isProbe: boolean, nowMs: number): void {
-    // A rejection is a healthy provider's answer to a bad message.
-    if (outcome.kind === "accepted" || outcome.kind === "rejected") {
+    // Those are a healthy provider's answers about one message.
+    const isDeferral = outcome.kind === "unavailable" && outcome.recipientOnly;
+    if (outcome.kind === "accepted" || outcome.kind === "rejected" || isDeferral) {
       this.#failuresInARow = 0;
       this.#failedProbes = 0;
       return;
@@ -44,7 +45,7 @@ export class Circuit {
       const endsAtMs = nowMs + obeyed(outcome.retryAfterMs);
       this.#retryAfterEndsAtMs = Math.max(this.#retryAfterEndsAtMs, endsAtMs);
     }
-    this.#failuresInARow += 1;
+    this.#failuresInARow += outcome.code === CREDENTIALS_REFUSED.code ? this.#failuresToOpen : 1;
     if (isProbe) this.#failedProbes += 1;
     if (this.isOpen) this.#probeAtMs = nowMs + probeDelayMs(this.#failedProbes);
   }

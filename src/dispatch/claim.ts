@@ -1,87 +1,134 @@
 import { sql } from "kysely";
 import type { Operation } from "../db/group-commit.ts";
 import { query } from "../db/query.ts";
+import type { Purpose } from "../db/tables.ts";
 import type { Transaction } from "../db/transaction.ts";
-import type { Message } from "../messages/outbox.ts";
-import { EXPIRED, moveMessage, OUTCOMES } from "../messages/states.ts";
-import { DAY_MS } from "../support/clock.ts";
+import { EXPIRED } from "../messages/halt.ts";
+import { type Recipient, TrackedMessage } from "../messages/tracked.ts";
 import { groupBy } from "../support/collections.ts";
+import { Subscribers } from "../webhooks/subscribers.ts";
+import { type Call, callOf } from "./call.ts";
+import { type Checks, loadChecks } from "./checks.ts";
 import type { Lane } from "./lanes.ts";
-
-/** A text that no provider has taken in this long would do more harm than good. */
-const EXPIRY_MS = DAY_MS;
 
 /** Asks for as many of a lane's messages as can go on the wire to `provider` right now. */
 export interface ClaimRequest {
   readonly lane: Lane;
   readonly provider: string;
+  readonly replayScope: string | null;
   readonly limit: number;
   readonly leaseMs: number;
   readonly token: number;
 }
 
 export interface Claim {
-  /** Each has an open attempt, numbered `attempt_count`. */
-  readonly messages: readonly Message[];
-  /** Nothing more in the lane is due. */
+  readonly calls: readonly Call[];
+  /** Nothing more in the lane can go now. */
   readonly exhausted: boolean;
 }
 
-/** Commits an attempt for each message before its call, so that a crash cannot hide a send. */
-export const claimMessages: Operation<ClaimRequest, Map<string, Message[]>, Claim> = {
-  accountsOf: (request) => [request.lane.accountId],
+export const NOTHING_TO_CLAIM: Claim = { calls: [], exhausted: true };
 
-  async load(reader, requests) {
-    const byLane = groupBy(requests, (request) => request.lane.key);
-    const heads = [...byLane].map(async ([key, ofLane]) => {
-      const limit = ofLane.reduce((sum, request) => sum + request.limit, 0);
-      return [key, await reader.all(headOf(ofLane[0].lane, limit))] as const;
-    });
-    return new Map(await Promise.all(heads));
+/** Reads each lane once, for all the requests on it. They then take their shares in order. */
+export async function loadHeads<Item>(
+  requests: readonly ClaimRequest[],
+  read: (lane: Lane, limit: number) => Promise<Item[]>,
+): Promise<Map<string, Item[]>> {
+  const heads = [...groupBy(requests, ({ lane }) => lane.key)].map(async ([key, ofLane]) => {
+    const limit = ofLane.reduce((sum, request) => sum + request.limit, 0);
+    return [key, await read(ofLane[0].lane, limit)] as const;
+  });
+  return new Map(await Promise.all(heads));
+}
+
+type Loaded = [Map<string, TrackedMessage[]>, Checks, Subscribers];
+
+/** Commits an attempt for each message before its call, so that a crash cannot hide a send. */
+export const claimMessages: Operation<ClaimRequest, Loaded, Claim> = {
+  accountsOf: (request) => [request.lane.account_id],
+
+  load(reader, requests, locked) {
+    const heads = loadHeads(requests, async (lane, limit) =>
+      TrackedMessage.complete(reader, await reader.all(headOf(lane, limit))),
+    );
+    const candidates = heads.then((byLane) => [...byLane.values()].flat());
+    const accountIds = requests.map((request) => request.lane.account_id);
+    return Promise.all([heads, loadChecks(reader, candidates, locked), Subscribers.load(reader, accountIds)]);
   },
 
-  apply: (tx, requests, heads) =>
+  apply: (tx, requests, [heads, checks, subscribers]) =>
     requests.map((request) => {
+      if (checks.isPaused(request)) return NOTHING_TO_CLAIM;
       const head = heads.get(request.lane.key)?.splice(0, request.limit) ?? [];
-      const due = head.filter((message) => message.due_at_ms <= tx.nowMs);
-      const messages = [];
-      for (const message of due) {
-        if (message.created_at_ms + EXPIRY_MS <= tx.nowMs) {
-          moveMessage(tx, message, EXPIRED);
-        } else {
-          openAttempt(tx, message, request);
-          messages.push(message);
+      const due = head.filter(({ message }) => message.due_at_ms <= tx.nowMs);
+      const calls = [];
+      for (const tracked of due) {
+        const recipients = screen(tx, tracked, checks);
+        if (recipients.length === 0) {
+          tracked.advance(tx, subscribers);
+          continue;
         }
+        const number = openAttempt(tx, tracked, recipients, request);
+        tracked.advance(tx, subscribers, { attempt_count: number });
+        calls.push(callOf(tracked, number, recipients, false));
       }
-      return { messages, exhausted: due.length < request.limit };
+      return { calls, exhausted: due.length < request.limit };
     }),
 };
 
-function headOf({ route, accountId }: Lane, limit: number) {
+function headOf({ route, account_id, purpose }: Lane, limit: number) {
   return query
     .selectFrom("messages")
     .selectAll()
     .where("status", "=", sql.lit("queued")) // A literal, so that the partial index matches.
     .where("route", "=", route)
-    .where("account_id", "=", accountId)
+    .where("account_id", "=", account_id)
+    .where("purpose", "=", purpose as Purpose)
     .orderBy("due_at_ms")
     .limit(limit);
 }
 
-function openAttempt(tx: Transaction, message: Message, request: ClaimRequest): void {
-  const number = message.attempt_count + 1;
-  tx.insert("attempts", {
-    message_id: message.id,
-    number,
-    provider: request.provider,
-    claim_token: request.token,
-    outcome: "open",
-    provider_ref: null,
-    error_code: null,
-    started_at_ms: tx.nowMs,
-    lease_until_ms: tx.nowMs + request.leaseMs,
-    updated_at_ms: tx.nowMs,
-  });
-  const { status, owed } = OUTCOMES.open;
-  moveMessage(tx, message, { status, owed, error_code: null }, { attempt_count: number });
+/** Gives the recipients that this call is for, and rules out those that may have none. */
+function screen(tx: Transaction, tracked: TrackedMessage, checks: Checks): readonly Recipient[] {
+  const { message, extras } = tracked;
+  const waiting = tracked.having("queued");
+  if (message.expires_at_ms <= tx.nowMs) {
+    tracked.rule(tx, waiting, EXPIRED);
+    return [];
+  }
+  const optedOut = waiting.filter((recipient) => checks.hasOptedOut(tracked, recipient));
+  tracked.rule(tx, optedOut, { kind: "skipped", code: extras.email ? "suppressed" : "21610" });
+  const allowed = waiting.filter((recipient) => !optedOut.includes(recipient));
+
+  // Some providers need a visible recipient, and blind copies must not see one another.
+  const visible = extras.email ? extras.email.to.length + extras.email.cc.length : 1;
+  return allowed.some(({ index }) => index < visible) ? allowed : allowed.slice(0, 1);
+}
+
+function openAttempt(
+  tx: Transaction,
+  tracked: TrackedMessage,
+  recipients: readonly Recipient[],
+  request: ClaimRequest,
+): number {
+  const number = tracked.message.attempt_count + 1;
+  for (const { index } of recipients) {
+    tracked.addAttempt(tx, {
+      message_id: tracked.message.id,
+      number,
+      recipient_index: index,
+      provider: request.provider,
+      claim_token: request.token,
+      outcome: "open",
+      provider_ref: null,
+      error_code: null,
+      signals: null,
+      replay_scope: request.replayScope,
+      replay_at_ms: null,
+      started_at_ms: tx.nowMs,
+      lease_until_ms: tx.nowMs + request.leaseMs,
+      updated_at_ms: tx.nowMs,
+    });
+  }
+  return number;
 }

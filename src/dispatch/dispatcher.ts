@@ -1,18 +1,25 @@
 import { providersOf } from "../accounts/routes.ts";
 import type { Database } from "../db/database.ts";
 import { CommitUnknownError } from "../db/group-commit.ts";
-import type { Message } from "../messages/outbox.ts";
+import { MESSAGE_DUE } from "../messages/message.ts";
 import type { ConfiguredProvider } from "../providers/provider.ts";
 import { groupBy, indexBy } from "../support/collections.ts";
 import type { Logger } from "../support/log.ts";
+import { Tasks } from "../support/tasks.ts";
+import type { Call } from "./call.ts";
 import { type Claim, claimMessages } from "./claim.ts";
-import { findDueLanes, type Lane, WakingLanes } from "./lanes.ts";
+import { expireOverdue } from "./expiry.ts";
+import { findDueLanes, isUrgent, type Lane, type LaneName, WakingLanes } from "./lanes.ts";
 import { reportEndedLeases } from "./leases.ts";
 import { type Booking, Line } from "./line.ts";
+import { loadPausedProviders } from "./pauses.ts";
 import { Recorder } from "./recorder.ts";
+import { claimReplays, findDueReplayLanes } from "./replays.ts";
 
 /** How soon a node notices retries that fall due, ended leases, and what other nodes queued. */
 const POLL_MS = 250;
+/** The sweep reads the whole queue's index, so it is rarer. */
+const EXPIRY_SWEEP_MS = 10_000;
 
 /** Claims queued messages, calls their providers, and records what happened. */
 export class Dispatcher {
@@ -22,92 +29,100 @@ export class Dispatcher {
   readonly #recorder: Recorder;
   readonly #lanes = new WakingLanes();
   readonly #unservedRoutes = new Set<string>();
-  readonly #tasks = new Set<Promise<void>>();
-  #pollTimer: NodeJS.Timeout | undefined;
-  #claimsScheduled = false;
+  readonly #tasks = new Tasks();
+  // Once a turn, so that the places freed by many answers are filled by one claim.
+  readonly #scheduleClaims = this.#tasks.oncePerTurn(() => this.#shareOutPlaces());
+  #repeating: (() => void)[] = [];
+  #paceTimer: NodeJS.Timeout | undefined;
   #stopped = false;
 
   constructor(db: Database, providers: readonly ConfiguredProvider[], log: Logger) {
     this.#db = db;
     this.#log = log;
-    this.#recorder = new Recorder(db, log, (message) => this.wake(message));
+    this.#recorder = new Recorder(db, log);
     const lines = providers.map((provider) => new Line(provider, db.clock, log));
     this.#lines = indexBy(lines, (line) => line.name);
+    db.listeners.add(MESSAGE_DUE, (message) => this.#wake(message));
   }
 
   start(): void {
-    this.#track(this.#pollAndRepeat());
-  }
-
-  /** Tells of a message that is due now, so that it need not wait for the poll. */
-  wake({ route, account_id }: Pick<Message, "route" | "account_id">): void {
-    this.#lanes.wake(route, account_id);
-    this.#scheduleClaims();
+    const logFailure = (err: unknown) => this.#log.error({ err }, "could not poll the queue");
+    this.#repeating = [
+      this.#tasks.repeat(() => this.#poll().catch(logFailure), POLL_MS),
+      this.#tasks.repeat(() => this.#expire().catch(logFailure), EXPIRY_SWEEP_MS),
+    ];
   }
 
   /** Resolves when all that can be sent now has been sent and recorded. */
   async drain(): Promise<void> {
     await this.#poll();
-    await this.#idle();
+    await this.#tasks.idle();
+    await this.#expire();
   }
 
   /** Claims no more, and lets the open calls end and be recorded, so that none becomes unknown. */
   async stop(): Promise<void> {
     this.#stopped = true;
-    clearTimeout(this.#pollTimer);
-    await this.#idle();
+    for (const end of this.#repeating) end();
+    clearTimeout(this.#paceTimer);
+    await this.#tasks.idle();
     await this.#recorder.flush();
   }
 
-  async #idle(): Promise<void> {
-    while (this.#tasks.size > 0) await Promise.all(this.#tasks);
-  }
-
-  #track(task: Promise<void>): void {
-    const tracked = task.then(() => void this.#tasks.delete(tracked));
-    this.#tasks.add(tracked);
-  }
-
-  async #pollAndRepeat(): Promise<void> {
-    await this.#poll().catch((err) => this.#log.error({ err }, "could not poll the queue"));
-    if (!this.#stopped) this.#pollTimer = setTimeout(() => this.start(), POLL_MS);
+  #expire(): Promise<void> {
+    return expireOverdue(this.#db, () => this.#stopped);
   }
 
   async #poll(): Promise<void> {
     // First, so that an outcome that we know is not overtaken by the end of its lease.
     await this.#recorder.retryHeld();
     const nowMs = await this.#db.nowMs();
+    const paused = await loadPausedProviders(this.#db);
+    for (const line of this.#lines.values()) line.isPaused = paused.has(line.name);
     for (const lane of await findDueLanes(this.#db, nowMs)) {
-      if (providersOf(lane.route).some((name) => this.#lines.has(name))) {
-        this.wake(lane);
+      if (this.#serves(lane)) {
+        this.#wake(lane);
       } else if (!this.#unservedRoutes.has(lane.route)) {
         this.#unservedRoutes.add(lane.route);
         this.#log.error(lane, "messages wait for a provider that this node lacks; restart with it");
       }
     }
+    for (const lane of await findDueReplayLanes(this.#db, nowMs)) {
+      if (this.#serves(lane)) this.#wake(lane);
+    }
     const ended = await reportEndedLeases(this.#db, nowMs);
     await Promise.all(ended.map((report) => this.#recorder.settle(report)));
   }
 
-  // Once a turn, so that the places freed by many answers are filled by one claim.
-  #scheduleClaims(): void {
-    if (this.#claimsScheduled) return;
-    this.#claimsScheduled = true;
-    this.#track(
-      new Promise(setImmediate).then(() => {
-        this.#claimsScheduled = false;
-        if (!this.#stopped) this.#shareOutPlaces();
-      }),
-    );
+  #serves({ route }: LaneName): boolean {
+    return providersOf(route).some((name) => this.#lines.has(name));
+  }
+
+  #wake(lane: LaneName): void {
+    this.#lanes.wake(lane);
+    this.#scheduleClaims();
   }
 
   #shareOutPlaces(): void {
+    if (this.#stopped) return;
+    const waitsMs = [];
     for (const [line, lanes] of groupBy(this.#lanes.inTurn(), (lane) => this.#lineFor(lane))) {
-      for (const [served, lane] of lanes.entries()) {
-        if (!line || line.freePlaces === 0) break;
-        this.#lanes.sendToBack(lane);
-        this.#track(this.#claim(lane, line, Math.ceil(line.freePlaces / (lanes.length - served))));
-      }
+      if (!line) continue;
+      // Urgent lanes are offered every place. What they leave comes round again at once.
+      const urgent = lanes.filter(isUrgent);
+      this.#share(line, urgent.length > 0 ? urgent : lanes);
+      if (line.waitMs > 0) waitsMs.push(line.waitMs);
+    }
+    clearTimeout(this.#paceTimer);
+    if (waitsMs.length > 0) this.#paceTimer = setTimeout(this.#scheduleClaims, Math.min(...waitsMs));
+  }
+
+  #share(line: Line, lanes: readonly Lane[]): void {
+    for (const [served, lane] of lanes.entries()) {
+      const { freePlaces } = line;
+      if (freePlaces === 0) return;
+      this.#lanes.sendToBack(lane);
+      this.#tasks.add(this.#claim(lane, line, Math.ceil(freePlaces / (lanes.length - served))));
     }
   }
 
@@ -118,33 +133,31 @@ export class Dispatcher {
   async #claim(lane: Lane, line: Line, limit: number): Promise<void> {
     const { wakes } = lane;
     const booking = line.book(limit);
-    const request = {
-      lane,
-      limit,
-      provider: line.name,
-      leaseMs: line.leaseMs,
-      token: booking.token,
-    };
+    const { name: provider, leaseMs, deduplication } = line;
+    const replayScope = deduplication?.scope ?? null;
+    const request = { lane, limit, provider, replayScope, leaseMs, token: booking.token };
     try {
-      const { messages, exhausted } = await this.#db.submit(claimMessages, request);
-      line.release(limit - messages.length);
+      const { calls, exhausted } = await (lane.purpose === "replay"
+        ? this.#db.submit(claimReplays, { ...request, windowMs: deduplication?.windowMs ?? 0 })
+        : this.#db.submit(claimMessages, request));
+      line.cancel(limit - calls.length);
       if (exhausted) this.#lanes.rest(lane, wakes);
-      for (const message of messages) this.#track(this.#send(message, line, booking));
+      for (const call of calls) this.#tasks.add(this.#send(call, line, booking));
       this.#scheduleClaims();
     } catch (err) {
       this.#log.error({ err }, "could not claim messages");
-      line.release(limit);
+      line.cancel(limit);
       this.#lanes.rest(lane, wakes);
       // The attempts may be on record, and only this node knows that they were never made.
       const claim = err instanceof CommitUnknownError ? (err.output as Claim) : undefined;
-      for (const message of claim?.messages ?? []) {
-        this.#track(this.#recorder.record(line.disown(message, booking), line));
+      for (const call of claim?.calls ?? []) {
+        this.#tasks.add(this.#recorder.record(line.disown(call, booking, "claim_unconfirmed"), line));
       }
     }
   }
 
-  async #send(message: Message, line: Line, booking: Booking): Promise<void> {
-    const report = await line.call(message, booking);
+  async #send(call: Call, line: Line, booking: Booking): Promise<void> {
+    const report = await line.make(call, booking);
     // Submitted before the place is freed, so it commits no later than the claim that refills it.
     const recorded = this.#recorder.record(report, line);
     line.release(1);

@@ -1,16 +1,25 @@
 import { sql } from "kysely";
 import { providersOf } from "../accounts/routes.ts";
 import type { Reader } from "../db/reader.ts";
+import type { Purpose } from "../db/tables.ts";
 
-/** One account's queue on one route. Lanes take turns, so that no backlog holds up another. */
-export interface Lane {
-  readonly key: string;
+export interface LaneName {
   readonly route: string;
+  readonly account_id: number;
+  /** A replay's route is the one provider that had the attempt. */
+  readonly purpose: Purpose | "replay";
+}
+
+/** One account's queue of one purpose on one route. Lanes take turns, so no backlog holds up another. */
+export interface Lane extends LaneName {
+  readonly key: string;
   readonly providers: readonly string[];
-  readonly accountId: number;
   /** How often it has been woken. */
   wakes: number;
 }
+
+/** Someone is waiting for a login code, or for the answer to their STOP. */
+export const isUrgent = ({ purpose }: LaneName) => purpose === "verify" || purpose === "reply";
 
 /** The lanes that this node believes have something due. Only a hint: a claim finds the truth. */
 export class WakingLanes {
@@ -21,11 +30,14 @@ export class WakingLanes {
     return [...this.#lanes.values()];
   }
 
-  wake(route: string, accountId: number): void {
-    const key = `${accountId}/${route}`;
+  wake({ route, account_id, purpose }: LaneName): void {
+    const key = `${account_id}/${purpose}/${route}`;
     const lane = this.#lanes.get(key);
     if (lane) lane.wakes += 1;
-    else this.#lanes.set(key, { key, route, providers: providersOf(route), accountId, wakes: 1 });
+    else {
+      const providers = providersOf(route);
+      this.#lanes.set(key, { key, route, account_id, purpose, providers, wakes: 1 });
+    }
   }
 
   sendToBack(lane: Lane): void {
@@ -46,18 +58,20 @@ export class WakingLanes {
  * from each lane's first message to the next lane's, so a long queue costs no more than a short one.
  */
 export function findDueLanes(reader: Reader, nowMs: number) {
-  const first = sql`order by route, account_id, due_at_ms limit 1`;
-  return reader.all(sql<{ route: string; account_id: number }>`
+  const firstWhere = (condition: string) => sql`(
+    select id from messages where status = 'queued' and ${sql.raw(condition)}
+    order by route, account_id, purpose, due_at_ms limit 1)`;
+  return reader.all(sql<LaneName>`
     with recursive heads as (
-      select route, account_id, due_at_ms from messages
-      where id = (select id from messages where status = 'queued' ${first})
+      select route, account_id, purpose, due_at_ms from messages where id = ${firstWhere("true")}
       union all
-      select head.route, head.account_id, head.due_at_ms from heads
+      select head.route, head.account_id, head.purpose, head.due_at_ms from heads
       join messages head on head.id = coalesce(
-        (select id from messages
-         where status = 'queued' and route = heads.route and account_id > heads.account_id ${first}),
-        (select id from messages where status = 'queued' and route > heads.route ${first})
+        ${firstWhere("route = heads.route and account_id = heads.account_id and purpose > heads.purpose")},
+        ${firstWhere("route = heads.route and account_id > heads.account_id")},
+        ${firstWhere("route > heads.route")}
       )
     )
-    select route, account_id from heads where due_at_ms <= ${nowMs}`);
+    select route, account_id, purpose from heads join accounts on accounts.id = account_id
+    where due_at_ms <= ${nowMs} and paused_at_ms is null`);
 }

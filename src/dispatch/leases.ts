@@ -15,9 +15,11 @@ export function leaseMs(timeoutMs: number): number {
 /**
  * When a call must be over, on the monotonic clock. The claim began before the database started
  * the lease, so this falls inside the lease however the clocks differ or the node stalls.
+ * Gives nothing when under half of the timeout is left: such a call would likely end unknown.
  */
-export function callDeadlineMs(claimBeganMs: number, nowMs: number, timeoutMs: number): number {
-  return Math.min(nowMs, claimBeganMs + START_GRACE_MS) + timeoutMs;
+export function callDeadlineMs(claimBeganMs: number, nowMs: number, timeoutMs: number): number | undefined {
+  const deadlineMs = Math.min(nowMs, claimBeganMs + START_GRACE_MS) + timeoutMs;
+  return deadlineMs - nowMs >= timeoutMs / 2 ? deadlineMs : undefined;
 }
 
 /** An attempt whose lease ended with no outcome may have been sent. It is never tried again. */

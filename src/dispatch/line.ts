@@ -1,10 +1,17 @@
 import { randomInt } from "node:crypto";
-import type { Message } from "../messages/outbox.ts";
-import type { ConfiguredProvider, SendOutcome } from "../providers/provider.ts";
+import {
+  type ConfiguredProvider,
+  CREDENTIALS_REFUSED,
+  type Provider,
+  type SendOutcome,
+} from "../providers/provider.ts";
 import { type Clock, monotonicMs } from "../support/clock.ts";
 import type { Logger } from "../support/log.ts";
+import type { Call } from "./call.ts";
 import { Circuit } from "./circuit.ts";
 import { callDeadlineMs, leaseMs } from "./leases.ts";
+import { Pace } from "./pace.ts";
+import { reportOf } from "./reports.ts";
 import type { Report } from "./settle.ts";
 
 /** Places reserved on a line, from before their claim until their calls end. */
@@ -18,8 +25,12 @@ export interface Booking {
 export class Line {
   readonly name: string;
   readonly leaseMs: number;
+  readonly deduplication: Provider["deduplication"];
+  /** As of the last poll. The claim has the last word. */
+  isPaused = false;
   readonly #configured: ConfiguredProvider;
   readonly #circuit: Circuit;
+  readonly #pace: Pace | undefined;
   readonly #clock: Clock;
   readonly #log: Logger;
   #booked = 0;
@@ -27,85 +38,84 @@ export class Line {
   constructor(configured: ConfiguredProvider, clock: Clock, log: Logger) {
     this.name = configured.name;
     this.leaseMs = leaseMs(configured.timeoutMs);
+    this.deduplication = configured.provider.deduplication;
     this.#configured = configured;
     this.#circuit = new Circuit(configured.concurrency);
+    this.#pace = configured.ratePerSecond ? new Pace(configured.ratePerSecond) : undefined;
     this.#clock = clock;
     this.#log = log.child({ provider: configured.name });
   }
 
   get freePlaces(): number {
-    return Math.max(0, this.#circuit.allowedCalls(monotonicMs(this.#clock)) - this.#booked);
+    const nowMs = monotonicMs(this.#clock);
+    const unbooked = this.#circuit.allowedCalls(nowMs) - this.#booked;
+    return Math.max(0, Math.min(unbooked, this.#pace?.allowedCalls(nowMs) ?? unbooked));
+  }
+
+  /** How long until its rate allows another call. */
+  get waitMs(): number {
+    return this.#pace?.waitMs(monotonicMs(this.#clock)) ?? 0;
   }
 
   /** False when messages should take a backup. A healthy line that is merely full is waited for. */
   get isUsable(): boolean {
+    if (this.isPaused) return false;
     if (this.#circuit.isOpen) return this.freePlaces > 0;
     return this.#circuit.allowedCalls(monotonicMs(this.#clock)) > 0;
   }
 
   book(places: number): Booking {
-    this.#booked += places;
+    this.hold(places);
+    this.#pace?.spend(places);
     const token = randomInt(2 ** 47);
     return { beganMs: performance.now(), isProbe: this.#circuit.isOpen, token };
+  }
+
+  /** For booked places that no call was made in. */
+  cancel(places: number): void {
+    this.release(places);
+    this.#pace?.spend(-places);
+  }
+
+  hold(places: number): void {
+    this.#booked += places;
   }
 
   release(places: number): void {
     this.#booked -= places;
   }
 
-  /** Makes the message's open attempt. Never throws. */
-  async call(message: Message, booking: Booking): Promise<Report> {
-    const outcome = await this.#send(message, booking);
+  /** Never throws. */
+  async make(call: Call, booking: Booking): Promise<Report> {
+    const deadlineMs = callDeadlineMs(booking.beganMs, performance.now(), this.#configured.timeoutMs);
+    if (deadlineMs === undefined) return this.disown(call, booking, "claim_too_slow");
+    const outcome = await this.#send(call, deadlineMs);
     const wasOpen = this.#circuit.isOpen;
     this.#circuit.record(outcome, booking.isProbe, monotonicMs(this.#clock));
     if (this.#circuit.isOpen && (!wasOpen || booking.isProbe) && "code" in outcome) {
-      this.#log.error(
-        { code: outcome.code },
-        "provider is failing; its messages wait or take a backup",
-      );
+      const problem =
+        outcome.code === CREDENTIALS_REFUSED.code
+          ? "PROVIDER REFUSES OUR CREDENTIALS; mend them and restart"
+          : "provider is failing";
+      this.#log.error({ code: outcome.code }, `${problem}. Its messages wait or take a backup`);
     } else if (wasOpen && !this.#circuit.isOpen) {
       this.#log.info("provider has recovered");
     }
-    return this.#report(message, outcome);
+    return reportOf(call, this.name, booking.token, outcome);
   }
 
-  /** For a message whose claim may have committed, and which this node will never send. */
-  disown(message: Message, booking: Booking): Report {
-    const report = this.#report(message, { kind: "unavailable", code: "claim_unconfirmed" });
-    return { ...report, claimToken: booking.token };
+  /** For a call that may be on record, and which this node will never make. */
+  disown(call: Call, booking: Booking, code: string): Report {
+    return reportOf(call, this.name, booking.token, { kind: "unavailable", code });
   }
 
-  #report(message: Message, outcome: SendOutcome): Report {
-    const accountId = message.account_id;
-    const attempt = attemptOf(message);
-    if (outcome.kind !== "accepted") {
-      const { kind, ...details } = outcome;
-      return { accountId, provider: this.name, attempt, outcome: kind, ...details };
-    }
-    const { delivered, providerRef } = outcome;
-    const sent = delivered ? "delivered" : "sent";
-    return { accountId, provider: this.name, attempt, outcome: sent, providerRef };
-  }
-
-  async #send(message: Message, booking: Booking): Promise<SendOutcome> {
-    const { provider, timeoutMs } = this.#configured;
+  async #send({ outgoing }: Call, deadlineMs: number): Promise<SendOutcome> {
     try {
-      const outgoing = {
-        attempt: attemptOf(message),
-        type: "sms" as const,
-        from: message.sender,
-        to: message.recipient,
-        body: message.body,
-        mediaUrls: message.media_urls ? JSON.parse(message.media_urls) : [],
-      };
-      const deadlineMs = callDeadlineMs(booking.beganMs, performance.now(), timeoutMs);
-      return await provider.send(outgoing, deadlineMs);
+      return await this.#configured.provider.send(outgoing, deadlineMs);
     } catch (err) {
       // There is no telling how far it got.
-      this.#log.error({ err, messageId: message.id }, "provider adapter threw");
+      this.#log.error({ err, messageId: outgoing.attempt.messageId }, "provider adapter threw");
       return { kind: "unknown", code: "adapter_error" };
     }
   }
 }
-
-const attemptOf = (message: Message) => ({ messageId: message.id, number: message.attempt_count });

@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Database } from "../db/database.ts";
-import type { Message } from "../messages/outbox.ts";
 import type { Logger } from "../support/log.ts";
 import type { Line } from "./line.ts";
 import { type Report, settleReports } from "./settle.ts";
@@ -12,13 +11,11 @@ const FLUSH_RETRY_MS = 250;
 export class Recorder {
   readonly #db: Database;
   readonly #log: Logger;
-  readonly #onRequeued: (message: Message) => void;
   readonly #held = new Map<Report, Line>();
 
-  constructor(db: Database, log: Logger, onRequeued: (message: Message) => void) {
+  constructor(db: Database, log: Logger) {
     this.#db = db;
     this.#log = log;
-    this.#onRequeued = onRequeued;
   }
 
   /** Never throws. A held outcome keeps a place on its line, which bounds what a crash can lose. */
@@ -28,7 +25,7 @@ export class Recorder {
     } catch (err) {
       if (this.#held.size === 0)
         this.#log.error({ err }, "holding outcomes until they can be stored");
-      line.book(1);
+      line.hold(1);
       this.#held.set(report, line);
     }
   }
@@ -50,15 +47,20 @@ export class Recorder {
       await sleep(FLUSH_RETRY_MS);
       await this.retryHeld();
     }
-    for (const report of this.#held.keys()) this.#log.error(report, "outcome was never stored");
+    for (const report of this.#held.keys()) this.#log.error(loggable(report), "outcome was never stored");
   }
 
   async settle(report: Report): Promise<void> {
-    const settlement = await this.#db.submit(settleReports, report);
-    if (settlement.kind !== "recorded") return;
-    if (report.outcome === "unknown")
-      this.#log.warn(report, "message may or may not have been sent");
-    else this.#log.debug(report, "attempt ended");
-    if (settlement.message.status === "queued") this.#onRequeued(settlement.message);
+    if ((await this.#db.submit(settleReports, report)) !== "recorded") return;
+    if (report.outcome === "unknown") {
+      this.#log.warn(loggable(report), "message may or may not have been sent");
+    } else {
+      this.#log.debug(loggable(report), "attempt ended");
+    }
   }
+}
+
+/** Leaves out the addresses. */
+function loggable({ accountId, provider, attempt, outcome, code, providerRef }: Report) {
+  return { accountId, provider, attempt, outcome, code, providerRef };
 }

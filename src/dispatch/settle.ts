@@ -2,30 +2,41 @@ import { providersOf, routeAfter } from "../accounts/routes.ts";
 import type { Operation } from "../db/group-commit.ts";
 import type { AttemptOutcome } from "../db/tables.ts";
 import type { Transaction } from "../db/transaction.ts";
-import type { Message } from "../messages/outbox.ts";
-import { type Attempt, moveMessage, stateAfter, supersedes } from "../messages/states.ts";
-import type { AttemptRef } from "../providers/provider.ts";
-import { groupBy, indexBy } from "../support/collections.ts";
-import { retryDelayMs } from "./backoff.ts";
+import { type Attempt, leadingStanding, supersedes } from "../messages/states.ts";
+import { type Schedule, TrackedMessage } from "../messages/tracked.ts";
+import type { AttemptRef, Receipt } from "../providers/provider.ts";
+import { OptOuts } from "../recipients/opt-outs.ts";
+import { Subscribers } from "../webhooks/subscribers.ts";
+import { replayDelayMs, retryDelayMs } from "./backoff.ts";
+
+export interface News {
+  readonly outcome: Exclude<AttemptOutcome, "open">;
+  readonly code?: string;
+  readonly signal?: Receipt["signal"];
+}
 
 /** News of an attempt: the provider's answer, its receipt, or the end of a lease. */
-export interface Report {
+export interface Report extends News {
   readonly accountId: number;
   readonly provider: string;
   readonly attempt: AttemptRef;
-  readonly outcome: Exclude<AttemptOutcome, "open">;
+  /** The addresses of an email that fared otherwise. */
+  readonly exceptions?: ReadonlyMap<string, News>;
   readonly providerRef?: string;
-  readonly code?: string;
   readonly retryAfterMs?: number;
-  /** Set by a node that is not sure its claim committed: the attempt may be another claim's. */
+  /** Set on all but evidence of sending, which counts whoever brings it. */
   readonly claimToken?: number;
+  /** A replay settled nothing. Says whether another is worth making. */
+  readonly replayAgain?: boolean;
 }
 
-export type Settlement =
-  | { readonly kind: "no_such_attempt" | "old_news" }
-  | { readonly kind: "recorded"; readonly message: Message };
+export type Settlement = "no_such_attempt" | "old_news" | "recorded";
 
-type Loaded = [messages: Map<string, Message>, attempts: Map<string, Attempt[]>];
+interface Loaded {
+  readonly messages: Map<string, TrackedMessage>;
+  readonly subscribers: Subscribers;
+  readonly optOuts: OptOuts;
+}
 
 /** Safe to repeat, in any order: a report counts only if it says more than the attempt holds. */
 export const settleReports: Operation<Report, Loaded, Settlement> = {
@@ -33,28 +44,55 @@ export const settleReports: Operation<Report, Loaded, Settlement> = {
 
   async load(reader, reports) {
     const ids = reports.map((report) => report.attempt.messageId);
-    const [messages, attempts] = await Promise.all([
-      reader.rowsBy("messages", "id", ids),
-      reader.rowsBy("attempts", "message_id", ids),
+    const accountIds = reports.map((report) => report.accountId);
+    const [messages, subscribers] = await Promise.all([
+      TrackedMessage.load(reader, ids),
+      Subscribers.load(reader, accountIds),
     ]);
-    return [indexBy(messages, (row) => row.id), groupBy(attempts, (row) => row.message_id)];
+    const contacts = reports
+      .filter((report) => report.signal || report.exceptions)
+      .flatMap(({ attempt }) => {
+        const tracked = messages.get(attempt.messageId);
+        return tracked?.recipients.map(({ address }) => tracked.contactOf(reader, address)) ?? [];
+      });
+    return { messages, subscribers, optOuts: await OptOuts.load(reader, contacts) };
   },
 
-  apply: (tx, reports, [messages, attemptsByMessage]) =>
-    reports.map((report) => {
-      const { messageId } = report.attempt;
-      const message = messages.get(messageId);
-      const attempts = attemptsByMessage.get(messageId) ?? [];
-      const attempt = attempts.find((attempt) => isAbout(report, attempt));
-      if (!message || !attempt) return { kind: "no_such_attempt" };
-      if (!record(tx, attempt, report)) return { kind: "old_news" };
-
-      const state = stateAfter(message, attempts);
-      const retry = state.status === "queued" ? retryOf(message, report, tx.nowMs) : undefined;
-      moveMessage(tx, message, state, retry);
-      return { kind: "recorded", message };
-    }),
+  apply: (tx, reports, loaded) => reports.map((report) => settle(tx, report, loaded)),
 };
+
+function settle(tx: Transaction, report: Report, { messages, subscribers, optOuts }: Loaded): Settlement {
+  const tracked = messages.get(report.attempt.messageId);
+  const rows = tracked?.attempts.filter((attempt) => isAbout(report, attempt));
+  if (!tracked || !rows?.length) return "no_such_attempt";
+
+  let isNews = false;
+  const signalled = [];
+  for (const row of rows) {
+    const address = tracked.recipients[row.recipient_index]?.address ?? "";
+    const news = report.exceptions?.get(address) ?? report;
+    // A signal that is not pinned to one address must not suppress the others.
+    const signal = news !== report || rows.length === 1 ? news.signal : undefined;
+    if (signal && !row.signals?.includes(signal)) {
+      tracked.changeAttempt(tx, row, { signals: row.signals ? `${row.signals},${signal}` : signal });
+      signalled.push({ address, signal });
+    }
+    if (supersedes(news.outcome, row.outcome)) {
+      tracked.changeAttempt(tx, row, changeFor(row, news, report, tx.nowMs));
+      isNews = true;
+    } else if (report.replayAgain !== undefined && row.replay_at_ms !== null) {
+      tracked.changeAttempt(tx, row, nextReplay(row, report, tx.nowMs));
+    }
+  }
+
+  if (isNews) tracked.advance(tx, subscribers, retryOf(tracked, rows, report, tx.nowMs));
+  for (const { address, signal } of signalled) {
+    if (signal !== "clicked") optOuts.add(tx, tracked.contactOf(tx, address), signal);
+    // A bounce is a change of status, which has been told already.
+    if (signal !== "bounced") tracked.tell(tx, subscribers, signal, address);
+  }
+  return isNews ? "recorded" : "old_news";
+}
 
 function isAbout(report: Report, attempt: Attempt): boolean {
   return (
@@ -64,24 +102,35 @@ function isAbout(report: Report, attempt: Attempt): boolean {
   );
 }
 
-function record(tx: Transaction, attempt: Attempt, report: Report): boolean {
-  if (!supersedes(report.outcome, attempt.outcome)) return false;
+function changeFor(row: Attempt, news: News, report: Report, nowMs: number): Partial<Attempt> {
+  // The caller has been able to see `unknown` and act on it, so it never goes back in the queue.
+  const isTooLate = row.outcome === "unknown" && news.outcome === "unavailable";
   const change = {
-    message_id: attempt.message_id,
-    number: attempt.number,
-    outcome: report.outcome,
-    provider_ref: attempt.provider_ref ?? report.providerRef ?? null,
-    error_code: report.code ?? null,
-    updated_at_ms: tx.nowMs,
+    outcome: isTooLate ? "rejected" : news.outcome,
+    provider_ref: row.provider_ref ?? report.providerRef ?? null,
+    error_code: isTooLate ? "never_sent" : (news.code ?? null),
+    updated_at_ms: nowMs,
   };
-  tx.update("attempts", change);
-  Object.assign(attempt, change);
-  return true;
+  if (row.replay_scope === null) return change;
+  return { ...change, ...nextReplay(row, { ...report, replayAgain: news.outcome === "unknown" }, nowMs) };
+}
+
+function nextReplay(row: Attempt, { replayAgain, retryAfterMs }: Report, nowMs: number) {
+  const atMs = nowMs + replayDelayMs(nowMs - row.started_at_ms, retryAfterMs);
+  return { replay_at_ms: replayAgain ? atMs : null, lease_until_ms: nowMs };
 }
 
 /** The backup is tried at once. The wait comes when every provider has had its turn. */
-function retryOf(message: Message, report: Report, nowMs: number) {
-  const rounds = message.attempt_count / providersOf(message.route).length;
+function retryOf(
+  tracked: TrackedMessage,
+  rows: readonly Attempt[],
+  report: Report,
+  nowMs: number,
+): Schedule | undefined {
+  const { status, route, attempt_count } = tracked.message;
+  if (status !== "sending" || !rows.some((row) => row.outcome === "unavailable")) return undefined;
+  if (leadingStanding(tracked.standings()).status !== "queued") return undefined;
+  const rounds = attempt_count / providersOf(route).length;
   const delayMs = Number.isInteger(rounds) ? retryDelayMs(rounds, report.retryAfterMs) : 0;
-  return { route: routeAfter(message.route, report.provider), due_at_ms: nowMs + delayMs };
+  return { route: routeAfter(route, report.provider), due_at_ms: nowMs + delayMs };
 }

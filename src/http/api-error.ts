@@ -34,6 +34,11 @@ export function notFound(message: string, extras?: ErrorExtras): ApiError {
   return new ApiError(404, "not_found", message, extras);
 }
 
+export function assertRoomFor(what: string, existing: readonly unknown[], limit: number): void {
+  if (existing.length < limit) return;
+  throw new ApiError(422, "limit_reached", `An account has at most ${limit} ${what}. Delete one first.`);
+}
+
 export const RETRY_SOON = { "retry-after": "1" } as const;
 
 export function errorBody(

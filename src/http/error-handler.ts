@@ -1,3 +1,5 @@
+import { STATUS_CODES } from "node:http";
+import type { Socket } from "node:net";
 import type { FastifyError, FastifyReply, FastifyRequest } from "fastify";
 import { DatabaseError } from "../db/engine.ts";
 import type { Logger } from "../support/log.ts";
@@ -19,6 +21,27 @@ export function errorHandler(log: Logger) {
       .type(JSON_TYPE)
       .send(errorBody(error, request.id));
   };
+}
+
+const UNREADABLE: Readonly<Record<string, ApiError>> = {
+  HPE_HEADER_OVERFLOW: new ApiError(431, "headers_too_large", "The headers are larger than 16 KiB."),
+  ERR_HTTP_REQUEST_TIMEOUT: new ApiError(408, "request_timeout", "The request came too slowly."),
+};
+
+/** For what never became a request, so there is only the socket to answer on. */
+export function answerUnreadable(cause: { code: string }, socket: Socket, requestId: string): void {
+  const message = "This is not valid HTTP. A header may hold a control character.";
+  const error = UNREADABLE[cause.code] ?? new ApiError(400, "validation_error", message);
+  const body = errorBody(error, requestId);
+  const head = [
+    `HTTP/1.1 ${error.status} ${STATUS_CODES[error.status]}`,
+    `content-type: ${JSON_TYPE}`,
+    `content-length: ${body.length}`,
+    `x-request-id: ${requestId}`,
+    "connection: close",
+  ];
+  if (socket.writable) socket.write(`${head.join("\r\n")}\r\n\r\n${body}`);
+  socket.destroy();
 }
 
 function asApiError(error: FastifyError, request: FastifyRequest): ApiError | undefined {

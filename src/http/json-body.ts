@@ -11,7 +11,8 @@ export function acceptOnlyJson(app: FastifyInstance): void {
   app.addContentTypeParser("application/json", { parseAs: "buffer" }, (_, bytes: Buffer, done) => {
     let body: unknown;
     try {
-      body = JSON.parse(utf8.decode(bytes));
+      // Clients often set the type on a call that has no body, such as a cancel.
+      body = bytes.length > 0 ? JSON.parse(utf8.decode(bytes)) : undefined;
     } catch (error) {
       const problem = error instanceof SyntaxError ? `JSON: ${error.message}` : "UTF-8";
       return done(invalid("", `is not valid ${problem}`));

@@ -4,9 +4,10 @@ import type { Database } from "../db/database.ts";
 import type { Intake } from "../messages/intake.ts";
 import type { ConfiguredProvider } from "../providers/provider.ts";
 import type { Logger } from "../support/log.ts";
+import type { AddressGuard } from "../webhooks/address-guard.ts";
 import { ApiError, notFound } from "./api-error.ts";
 import { callbackRoutes } from "./callbacks/routes.ts";
-import { errorHandler } from "./error-handler.ts";
+import { answerUnreadable, errorHandler } from "./error-handler.ts";
 import { acceptOnlyJson } from "./json-body.ts";
 import { sendApiRoutes } from "./send-api/routes.ts";
 import { VALIDATOR_OPTIONS } from "./validation.ts";
@@ -18,6 +19,7 @@ const REQUEST_TIMEOUT_MS = 30_000;
 export interface Services {
   readonly db: Database;
   readonly intake: Intake;
+  readonly guard: AddressGuard;
   readonly providers: readonly ConfiguredProvider[];
   readonly log: Logger;
   isStopping(): boolean;
@@ -27,11 +29,13 @@ export function createServer(services: Services): FastifyInstance {
   const handleError = errorHandler(services.log);
   const requestIdPrefix = `req_${randomBytes(10).toString("hex")}`;
   let requests = 0;
+  const newRequestId = () => requestIdPrefix + (requests++).toString(36);
   const app = Fastify({
     ajv: VALIDATOR_OPTIONS,
     bodyLimit: MAX_BODY_BYTES,
     requestTimeout: REQUEST_TIMEOUT_MS,
-    genReqId: () => requestIdPrefix + (requests++).toString(36),
+    genReqId: newRequestId,
+    clientErrorHandler: (error, socket) => answerUnreadable(error, socket, newRequestId()),
     frameworkErrors: handleError,
     // A request that has arrived is served. Its answer closes the connection.
     return503OnClosing: false,

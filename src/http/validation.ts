@@ -12,11 +12,13 @@ interface VerboseError extends FastifySchemaValidationError {
 
 /** The field and what is wrong with it. A schema's `description` completes "must be …". */
 export function describeSchemaError(error: VerboseError): [path: string, problem: string] {
-  if (error.keyword === "required") return [String(error.params.missingProperty), "is required"];
   const path = error.instancePath
     .slice(1)
     .replace(/\/(\d+)$/, "[$1]")
     .replace("/", ".");
+  if (error.keyword === "required") {
+    return [`${path && `${path}.`}${error.params.missingProperty}`, "is required"];
+  }
   const expected = error.parentSchema?.description;
   return [path, expected ? `must be ${expected}` : (error.message ?? "is not valid")];
 }
@@ -25,4 +27,12 @@ export function describeSchemaError(error: VerboseError): [path: string, problem
 export function assertStorable(path: string, text: string): void {
   if (text.includes("\0")) throw invalid(path, "must not contain a NUL character");
   if (!text.isWellFormed()) throw invalid(path, "must not contain half of a surrogate pair");
+}
+
+/** For text that goes into a header, where a line break would start another. */
+export function assertOneLine(path: string, text: string): void {
+  assertStorable(path, text);
+  if (/[^\P{Cc}\t]|[\u2028\u2029]/u.test(text)) {
+    throw invalid(path, "must not contain a line break or another control character");
+  }
 }

@@ -1,4 +1,4 @@
-import type { Channel, MessageType } from "../db/tables.ts";
+import type { Channel, MessageType, Row } from "../db/tables.ts";
 
 export const CHANNEL_OF: Readonly<Record<MessageType, Channel>> = {
   sms: "sms",
@@ -34,4 +34,46 @@ export interface Template {
   readonly language: string;
   /** For the body's placeholders, in order. */
   readonly parameters: readonly string[];
+}
+
+/** The parts of a message that only some have. They are stored together, as JSON. */
+export interface Extras {
+  readonly mediaUrls?: readonly string[];
+  readonly template?: Template;
+  readonly email?: Email;
+  readonly sendAtMs?: number;
+  /** How long it stays worth sending, from `sendAtMs` or else from its acceptance. */
+  readonly ttlMs?: number;
+  /** Takes the place of `{{code}}` on the way to the provider. The text is stored without it. */
+  readonly code?: string;
+}
+
+export type Tags = readonly string[] | Readonly<Record<string, string>>;
+
+/** What a caller asks to send, with its addresses normalised and its defaults filled in. */
+export interface Content {
+  readonly type: MessageType;
+  readonly from: string;
+  /** An email's first recipient. */
+  readonly to: string;
+  readonly body: string;
+  readonly tags: Tags;
+  readonly extras: Extras;
+}
+
+export const CODE_PLACEHOLDER = "{{code}}";
+
+const NO_EXTRAS: Extras = {};
+
+export function extrasOf({ extras }: Pick<Row<"messages">, "extras">): Extras {
+  return extras === null ? NO_EXTRAS : JSON.parse(extras);
+}
+
+/** Attempts and rulings name a recipient by its place in this list. */
+export function recipientsOf(first: string, { email }: Extras): readonly string[] {
+  return email ? [...email.to, ...email.cc, ...email.bcc].map(({ address }) => address) : [first];
+}
+
+export function withCode(text: string, { code }: Extras): string {
+  return code ? text.replaceAll(CODE_PLACEHOLDER, code) : text;
 }

@@ -1,39 +1,45 @@
 import { type QuotaUse, quotaUse } from "../billing/quotas.ts";
-import type { MessageType } from "../db/tables.ts";
+import type { Reader } from "../db/reader.ts";
+import type { Purpose } from "../db/tables.ts";
+import { type Contact, contactOf } from "../recipients/opt-outs.ts";
 import { countryOf } from "../recipients/phone.ts";
+import { CHANNEL_OF, type Content, recipientsOf, type Tags } from "./content.ts";
 import { countSegments } from "./segments.ts";
-
-export type Tags = readonly string[] | Readonly<Record<string, string>>;
-
-/** What a caller asks to send, with its addresses normalised and its defaults filled in. */
-export interface Content {
-  readonly type: MessageType;
-  readonly from: string;
-  readonly to: string;
-  readonly body: string;
-  readonly mediaUrls: readonly string[];
-  readonly tags: Tags;
-}
 
 /** A message that is not yet accepted. All that needs no database is worked out before the lock. */
 export interface Draft {
   readonly accountId: number;
+  readonly purpose: Purpose;
   readonly content: Content;
-  readonly segments: number;
-  readonly use: QuotaUse;
+  readonly units: number;
+  /** One for each recipient. */
+  readonly contacts: readonly Contact[];
+  /** For a phone number. */
+  readonly country: string | undefined;
+  readonly use: QuotaUse | undefined;
 }
 
-export function draftMessage(accountId: number, content: Content): Draft {
-  const isSms = content.type === "sms";
-  const segments = isSms ? countSegments(content.body) : 1;
-  const quota = isSms ? "smsSegments" : "mmsMessages";
-  const use = quotaUse(accountId, quota, countryOf(content.to), segments);
-  return { accountId, content, segments, use };
+export function draftMessage(
+  reader: Reader,
+  accountId: number,
+  purpose: Purpose,
+  content: Content,
+): Draft {
+  const { type, to, body, extras } = content;
+  const channel = CHANNEL_OF[type];
+  const contacts = recipientsOf(to, extras).map((to) => contactOf(reader, accountId, channel, to));
+  const units = type === "sms" ? countSegments(body) : contacts.length;
+  const country = type === "email" || type === "telegram" ? undefined : countryOf(to);
+  const use =
+    country && channel === "sms" && purpose === "send"
+      ? quotaUse(accountId, type === "sms" ? "smsSegments" : "mmsMessages", country, units)
+      : undefined;
+  return { accountId, purpose, content, units, contacts, country, use };
 }
 
-/** What a key binds. Stored fingerprints depend on this order. */
-export function meaningOf({ type, from, to, body, mediaUrls, tags }: Content): unknown {
-  return [type, from, to, body, mediaUrls, tags];
+/** What a key binds. Stored fingerprints depend on this order, and on that within `extras`. */
+export function meaningOf({ type, from, to, body, tags, extras }: Content): unknown {
+  return [type, from, to, body, tags, extras];
 }
 
 /** What history can be filtered by: each label of a list, or `name` and `name:value` of a map. */

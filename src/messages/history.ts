@@ -1,13 +1,16 @@
+import type { Paging } from "../db/paging.ts";
 import { query } from "../db/query.ts";
 import type { Reader } from "../db/reader.ts";
 import type { MessageStatus, MessageType } from "../db/tables.ts";
-import type { Message } from "./outbox.ts";
+import type { Message } from "./message.ts";
 
 export interface HistoryFilter {
   readonly status?: MessageStatus;
   readonly type?: MessageType;
-  readonly from?: string;
-  readonly to?: string;
+  readonly direction?: "outbound" | "inbound";
+  /** What the address may be, as each channel spells it. */
+  readonly from?: readonly string[];
+  readonly to?: readonly string[];
   readonly tag?: string;
   /** Accepted at or after this time. */
   readonly sinceMs?: number;
@@ -15,21 +18,12 @@ export interface HistoryFilter {
   readonly untilMs?: number;
 }
 
-export async function findMessage(
-  reader: Reader,
-  accountId: number,
-  id: string,
-): Promise<Message | undefined> {
-  const [message] = await reader.rowsBy("messages", "id", [id]);
-  return message?.account_id === accountId ? message : undefined;
-}
-
-/** Newest first. */
+/** Newest first. Login codes are not among them. */
 export async function listMessages(
   reader: Reader,
   accountId: number,
   filter: HistoryFilter,
-  { page, limit }: { readonly page: number; readonly limit: number },
+  { page, limit }: Paging,
 ): Promise<{ messages: Message[]; total: number }> {
   const matches = matching(accountId, filter);
   const pageIds = matches
@@ -47,12 +41,23 @@ export async function listMessages(
 }
 
 function matching(accountId: number, filter: HistoryFilter) {
-  const { status, type, from, to, tag, sinceMs, untilMs } = filter;
-  let matches = query.selectFrom("messages").where("account_id", "=", accountId);
+  const { status, type, direction, from, to, tag, sinceMs, untilMs } = filter;
+  let matches = query
+    .selectFrom("messages")
+    .where("account_id", "=", accountId)
+    .where("purpose", "<>", "verify");
+  if (direction) matches = matches.where("purpose", direction === "inbound" ? "=" : "<>", "inbound");
   if (status) matches = matches.where("status", "=", status);
   if (type) matches = matches.where("type", "=", type);
-  if (from) matches = matches.where("sender", "=", from);
-  if (to) matches = matches.where("recipient", "=", to);
+  if (from) matches = matches.where("sender", "in", from);
+  if (to) {
+    const copied = query
+      .selectFrom("further_recipients")
+      .select("message_id")
+      .where("account_id", "=", accountId)
+      .where("address", "in", to);
+    matches = matches.where((row) => row("recipient", "in", to).or("id", "in", copied));
+  }
   if (sinceMs !== undefined) matches = matches.where("created_at_ms", ">=", sinceMs);
   if (untilMs !== undefined) matches = matches.where("created_at_ms", "<", untilMs);
   if (tag) {

@@ -1,94 +1,106 @@
 import { type Caller, loadUnrevoked } from "../accounts/credentials.ts";
 import type { Database } from "../db/database.ts";
 import { CommitUnknownError, type Operation } from "../db/group-commit.ts";
+import type { Reader } from "../db/reader.ts";
+import type { Transaction } from "../db/transaction.ts";
 import { type Answer, type BoundKey, KeyBook, type KeyedResult } from "../idempotency/keys.ts";
 import { type IN_PROGRESS, RunningKeys } from "../idempotency/running-keys.ts";
-import type { Draft } from "./draft.ts";
-import { type Message, Outbox, type Refusal } from "./outbox.ts";
 
-export interface SendRequest {
-  readonly caller: Caller;
-  readonly key: BoundKey | undefined;
-  readonly draft: Draft;
-  /** Words the verdict for the caller's API. It runs in the transaction, which stores it. */
-  answer(verdict: Message | Refusal, nowMs: number): Answer;
+/** What judges one kind of request, such as the `Outbox`. */
+export interface Desk<Input, Verdict> {
+  admit(tx: Transaction, input: Input, keyHash: string | null): Verdict;
 }
 
-export type SendResult =
-  | Decision["result"]
+export interface KeyedRequest<Input, Verdict> {
+  readonly caller: Caller;
+  readonly key: BoundKey | undefined;
+  readonly input: Input;
+  /** Words the verdict for the caller's API. It runs in the transaction, which stores it. */
+  answer(verdict: Verdict, nowMs: number): Answer;
+}
+
+type Decision = KeyedResult | { readonly kind: "revoked" } | { readonly kind: "key_required" };
+
+export type IntakeResult =
+  | Decision
   | typeof IN_PROGRESS
   | { readonly kind: "overloaded" }
   | { readonly kind: "outcome_unknown"; readonly messageId?: string; readonly cause: Error };
 
-interface Decision {
-  readonly result: KeyedResult | { readonly kind: "revoked" };
-  readonly queued?: Message;
+export type KeyedOperation<Input, Verdict> = Operation<
+  KeyedRequest<Input, Verdict>,
+  [Set<string>, KeyBook, Desk<Input, Verdict>],
+  Decision
+>;
+
+/**
+ * Puts a desk behind the caller's key. The key comes before every rule: callers answer a 402 or
+ * 429 with a new key, so giving one to the retry of an accepted send would make them send it twice.
+ */
+export function keyed<Input, Verdict>(
+  loadDesk: (
+    reader: Reader,
+    inputs: readonly Input[],
+    locked: Promise<Transaction>,
+  ) => Promise<Desk<Input, Verdict>>,
+  { sends }: { readonly sends: boolean },
+): KeyedOperation<Input, Verdict> {
+  return {
+    accountsOf: (request) => [request.caller.accountId],
+
+    load(reader, requests, locked) {
+      const callers = requests.map((request) => request.caller);
+      const keys = requests.map((request) => request.key);
+      const inputs = requests.map((request) => request.input);
+      return Promise.all([
+        loadUnrevoked(reader, callers),
+        KeyBook.load(reader, keys),
+        loadDesk(reader, inputs, locked),
+      ]);
+    },
+
+    apply: (tx, requests, [unrevoked, keys, desk]) =>
+      requests.map(({ caller, key, input, answer }) => {
+        if (!unrevoked.has(caller.credentialId)) return { kind: "revoked" };
+        if (!key && sends && tx.account(caller.accountId).requires_key) return { kind: "key_required" };
+        return keys.once(tx, key, () => answer(desk.admit(tx, input, key?.hash ?? null), tx.nowMs));
+      }),
+  };
 }
-
-// The key comes before every rule. Callers answer a 402 or 429 with a new key, so giving one to
-// the retry of an accepted send would make them send it twice.
-const decideSends: Operation<SendRequest, [Set<string>, KeyBook, Outbox], Decision> = {
-  accountsOf: (request) => [request.caller.accountId],
-
-  load(reader, requests) {
-    const callers = requests.map((request) => request.caller);
-    const keys = requests.map((request) => request.key);
-    const drafts = requests.map((request) => request.draft);
-    return Promise.all([
-      loadUnrevoked(reader, callers),
-      KeyBook.load(reader, keys),
-      Outbox.load(reader, drafts),
-    ]);
-  },
-
-  apply: (tx, requests, [unrevoked, keys, outbox]) =>
-    requests.map((request) => {
-      if (!unrevoked.has(request.caller.credentialId)) return { result: { kind: "revoked" } };
-      let queued: Message | undefined;
-      const result = keys.once(tx, request.key, () => {
-        const verdict = outbox.admit(tx, request.draft);
-        if ("id" in verdict) queued = verdict;
-        return request.answer(verdict, tx.nowMs);
-      });
-      return { result, queued };
-    }),
-};
 
 export interface IntakeOptions {
   /** How long a duplicate waits for the request that holds its key. */
   readonly duplicateWaitMs: number;
-  /** Sends that may wait for the database before more are turned away. */
+  /** Requests that may wait for the database before more are turned away. */
   readonly maxPending: number;
-  onQueued(message: Message): void;
 }
 
-/** Accepts sends: key, rules, funds, message and answer in one transaction. */
+/** Takes keyed requests: key, rules, funds, message and answer in one transaction. */
 export class Intake {
   readonly #db: Database;
-  readonly #options: IntakeOptions;
+  readonly #maxPending: number;
   readonly #runningKeys: RunningKeys;
   #pending = 0;
 
   constructor(db: Database, options: IntakeOptions) {
     this.#db = db;
-    this.#options = options;
+    this.#maxPending = options.maxPending;
     this.#runningKeys = new RunningKeys(options.duplicateWaitMs);
   }
 
   /** Throws a `DatabaseError` only when nothing was written. */
-  async send(request: SendRequest): Promise<SendResult> {
-    if (this.#pending >= this.#options.maxPending) return { kind: "overloaded" };
+  async take<Input, Verdict>(
+    operation: KeyedOperation<Input, Verdict>,
+    request: KeyedRequest<Input, Verdict>,
+  ): Promise<IntakeResult> {
+    if (this.#pending >= this.#maxPending) return { kind: "overloaded" };
     this.#pending += 1;
     try {
-      const decided = this.#db.submit(decideSends, request);
-      const decision = await this.#runningKeys.watch(request.key, decided);
-      if (!("result" in decision)) return decision;
-      if (decision.queued) this.#options.onQueued(decision.queued);
-      return decision.result;
+      return await this.#runningKeys.watch(request.key, this.#db.submit(operation, request));
     } catch (error) {
       if (!(error instanceof CommitUnknownError)) throw error;
-      const result = (error.output as Decision | undefined)?.result;
-      const messageId = result && "answer" in result ? result.answer.messageId : undefined;
+      const decision = error.output as Decision | undefined;
+      const messageId = decision && "answer" in decision ? decision.answer.messageId : undefined;
       return { kind: "outcome_unknown", messageId, cause: error };
     } finally {
       this.#pending -= 1;

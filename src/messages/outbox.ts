@@ -1,100 +1,112 @@
 import { SANDBOX } from "../accounts/routes.ts";
-import { loadRoutes } from "../accounts/senders.ts";
-import { availableMicros, postDifference } from "../billing/ledger.ts";
-import { limitsOf, PLANS, routeTypeOf } from "../billing/plans.ts";
-import { Meters, type QuotaExceeded } from "../billing/quotas.ts";
+import { loadOrigins, type Origin } from "../accounts/senders.ts";
+import { availableMicros } from "../billing/ledger.ts";
+import { Meters } from "../billing/meters.ts";
+import { limitsOf, PLANS, unitPrice } from "../billing/plans.ts";
+import { checkQuota, type QuotaExceeded, quotaMeter } from "../billing/quotas.ts";
 import { checkRate, countRequest, type RateLimited } from "../billing/rate-limit.ts";
 import type { Reader } from "../db/reader.ts";
-import type { PlanName, Row } from "../db/tables.ts";
+import type { PlanName } from "../db/tables.ts";
 import type { Transaction } from "../db/transaction.ts";
-import { newId } from "../support/ids.ts";
-import { type Draft, labelsOf } from "./draft.ts";
-
-export type Message = Row<"messages">;
+import { OptOuts } from "../recipients/opt-outs.ts";
+import { CHANNEL_OF } from "./content.ts";
+import type { Draft } from "./draft.ts";
+import { type Message, storeMessage } from "./message.ts";
+import { RepeatGuard } from "./repeat-guard.ts";
 
 export type Refusal =
   | { readonly reason: "plan_restricted"; readonly plan: PlanName }
   | { readonly reason: "sender_not_provisioned" }
+  | { readonly reason: "country_not_allowed"; readonly country: string }
+  | { readonly reason: "recipient_opted_out" }
   | RateLimited
   | QuotaExceeded
   | { readonly reason: "insufficient_balance" };
 
+/** `isRepeat`: the repeat guard found the message, and nothing new was queued. */
+export type Admission = { readonly message: Message; readonly isRepeat: boolean } | Refusal;
+
+interface Loaded {
+  originOf(draft: Draft): Origin | undefined;
+  readonly meters: Meters;
+  readonly optOuts: OptOuts;
+  readonly repeats: RepeatGuard;
+}
+
 /** Judges drafts inside a transaction, and queues those that pass. */
 export class Outbox {
-  readonly #routeOf: Awaited<ReturnType<typeof loadRoutes>>;
-  readonly #meters: Meters;
+  readonly #loaded: Loaded;
 
-  private constructor(routeOf: Awaited<ReturnType<typeof loadRoutes>>, meters: Meters) {
-    this.#routeOf = routeOf;
-    this.#meters = meters;
+  private constructor(loaded: Loaded) {
+    this.#loaded = loaded;
   }
 
-  static async load(reader: Reader, drafts: readonly Draft[]): Promise<Outbox> {
+  static async load(
+    reader: Reader,
+    drafts: readonly Draft[],
+    locked: Promise<Transaction>,
+  ): Promise<Outbox> {
     const senders = drafts.map((draft) => draft.content.from);
-    const uses = drafts.map((draft) => draft.use);
-    const loaded = await Promise.all([loadRoutes(reader, senders), Meters.load(reader, uses)]);
-    return new Outbox(...loaded);
+    const meterIds = drafts.map((draft) => draft.use?.meterId).filter((id) => id !== undefined);
+    const contacts = [];
+    for (const draft of drafts) contacts.push(...draft.contacts);
+    const [origins, meters, optOuts, tx] = await Promise.all([
+      loadOrigins(reader, senders),
+      Meters.load(reader, meterIds),
+      OptOuts.load(reader, contacts),
+      locked,
+    ]);
+    const originOf = ({ accountId, content }: Draft) =>
+      origins(accountId, CHANNEL_OF[content.type], content.from);
+    const repeats = await RepeatGuard.load(tx, drafts, (draft) => originOf(draft)?.route);
+    return new Outbox({ originOf, meters, optOuts, repeats });
   }
 
   /** Every check comes before the first write, so a refusal uses up no money, quota or rate. */
-  admit(tx: Transaction, draft: Draft): Message | Refusal {
-    const { content, use } = draft;
+  admit(tx: Transaction, draft: Draft, keyHash: string | null): Admission {
+    const { originOf, meters, optOuts, repeats } = this.#loaded;
+    const { content, country } = draft;
     const account = tx.account(draft.accountId);
-    const plan = PLANS[account.plan];
     const limits = limitsOf(account);
 
-    const prices = plan.prices[content.type];
-    if (!prices) return { reason: "plan_restricted", plan: account.plan };
+    const price = unitPrice(account.plan, content.type, content.from);
+    if (price === undefined) return { reason: "plan_restricted", plan: account.plan };
 
-    const route = this.#routeOf(account.id, "sms", content.from);
-    if (!route) return { reason: "sender_not_provisioned" };
+    const origin = originOf(draft);
+    if (!origin) return { reason: "sender_not_provisioned" };
+    const { route, profile } = origin;
 
+    const original = repeats.original(tx, draft);
+    if (original) return { message: original, isRepeat: true };
+
+    if (country && profile && !profile.rules.allowedCountries.includes(country)) {
+      return { reason: "country_not_allowed", country };
+    }
+    // An email still goes to its other addresses. The claim leaves the suppressed ones out.
+    if (draft.contacts.every((contact) => optOuts.blocking(contact))) {
+      return { reason: "recipient_opted_out" };
+    }
     const rateLimited = checkRate(account, limits, tx.nowMs);
     if (rateLimited) return rateLimited;
 
     let priceMicros = 0;
     if (route !== SANDBOX) {
-      const quotaExceeded = this.#meters.check(account, limits, use, tx.nowMs);
+      const { use } = draft;
+      const meter = use && quotaMeter(meters, account, use, tx.nowMs);
+      const quotaExceeded = meter && checkQuota(meter, limits, use);
       if (quotaExceeded) return quotaExceeded;
 
-      priceMicros = prices[routeTypeOf(content.from)] * draft.segments;
-      if (plan.prepaid && availableMicros(account) < priceMicros) {
-        return { reason: "insufficient_balance" };
-      }
-      this.#meters.count(tx, account, use);
+      // A login code's message is free. The verification pays, if it succeeds.
+      const { prepaid, verifyMicros } = PLANS[account.plan];
+      priceMicros = draft.purpose === "verify" ? 0 : price * draft.units;
+      const neededMicros = draft.purpose === "verify" ? verifyMicros : priceMicros;
+      if (prepaid && availableMicros(account) < neededMicros) return { reason: "insufficient_balance" };
+      if (meter) meters.add(tx, meter, use.units);
     }
     countRequest(tx, account, limits);
-    return enqueue(tx, draft, route, priceMicros);
+    const profileId = profile?.id ?? null;
+    const message = storeMessage(tx, draft, { route, profileId, priceMicros, keyHash });
+    repeats.remember(tx, draft, message);
+    return { message, isRepeat: false };
   }
-}
-
-function enqueue(tx: Transaction, draft: Draft, route: string, priceMicros: number): Message {
-  const { type, from, to, body, mediaUrls, tags } = draft.content;
-  const labels = labelsOf(tags);
-  const message: Message = {
-    id: newId("msg", tx.nowMs),
-    account_id: draft.accountId,
-    type,
-    sender: from,
-    recipient: to,
-    body,
-    media_urls: mediaUrls.length > 0 ? JSON.stringify(mediaUrls) : null,
-    tags: labels.length > 0 ? JSON.stringify(tags) : null,
-    segments: draft.segments,
-    price_micros: priceMicros,
-    owed: "reservation",
-    status: "queued",
-    route,
-    due_at_ms: tx.nowMs,
-    attempt_count: 0,
-    error_code: null,
-    created_at_ms: tx.nowMs,
-    updated_at_ms: tx.nowMs,
-  };
-  tx.insert("messages", message);
-  for (const label of new Set(labels)) {
-    tx.insert("message_tags", { account_id: draft.accountId, label, message_id: message.id });
-  }
-  postDifference(tx, message, "nothing", "reservation");
-  return message;
 }

@@ -1,81 +1,88 @@
-import { postDifference } from "../billing/ledger.ts";
-import type { AttemptOutcome, MessageStatus, Owed, Row } from "../db/tables.ts";
-import type { Transaction } from "../db/transaction.ts";
-import type { Message } from "./outbox.ts";
+// A message's state is never set. It follows from its attempts and rulings, so news may come in
+// any order, and twice.
+import type { AttemptOutcome, MessageStatus, Row } from "../db/tables.ts";
 
 export type Attempt = Row<"attempts">;
+export type Ruling = Row<"rulings">;
 
-export interface MessageState {
+/** Where things stand for one recipient. */
+export interface Standing {
   readonly status: MessageStatus;
-  readonly owed: Owed;
-  readonly error_code: string | null;
+  readonly owes: "reservation" | "price" | "nothing";
+  readonly code: string | null;
 }
 
 /**
- * What each outcome means for a message. One that was or may have been sent owes its price.
+ * What each outcome means. A recipient that was or may have been sent to owes the price, once.
  *
  * `certainty` orders the reports on one attempt: a report replaces the outcome only when it
- * ranks higher, so late, repeated and reordered reports all end alike. `merit` orders the
- * attempts of one message, which takes after the best.
+ * ranks higher. `merit` orders the attempts on one recipient, who takes after the best.
  */
-export const OUTCOMES: Readonly<
-  Record<AttemptOutcome, { status: MessageStatus; owed: Owed; certainty: number; merit: number }>
+const OUTCOMES: Readonly<
+  Record<AttemptOutcome, Omit<Standing, "code"> & { certainty: number; merit: number }>
 > = {
-  open: { status: "sending", owed: "reservation", certainty: 0, merit: 4 },
-  unknown: { status: "unknown", owed: "price", certainty: 1, merit: 3 },
-  unavailable: { status: "queued", owed: "reservation", certainty: 2, merit: 0 },
-  rejected: { status: "failed", owed: "nothing", certainty: 2, merit: 1 },
-  sent: { status: "sent", owed: "price", certainty: 3, merit: 5 },
-  undelivered: { status: "failed", owed: "price", certainty: 4, merit: 2 },
-  delivered: { status: "delivered", owed: "price", certainty: 5, merit: 6 },
-  read: { status: "read", owed: "price", certainty: 6, merit: 7 },
+  open: { status: "sending", owes: "reservation", certainty: 0, merit: 4 },
+  unknown: { status: "unknown", owes: "price", certainty: 1, merit: 3 },
+  unavailable: { status: "queued", owes: "reservation", certainty: 2, merit: 0 },
+  rejected: { status: "failed", owes: "nothing", certainty: 2, merit: 1 },
+  sent: { status: "sent", owes: "price", certainty: 3, merit: 5 },
+  undelivered: { status: "failed", owes: "price", certainty: 4, merit: 2 },
+  delivered: { status: "delivered", owes: "price", certainty: 5, merit: 6 },
+  read: { status: "read", owes: "price", certainty: 6, merit: 7 },
 };
 
+/** An email has the first of these that any of its recipients has. */
 export const MESSAGE_STATUSES: readonly MessageStatus[] = [
-  "queued",
-  "sending",
-  "sent",
-  "delivered",
-  "read",
-  "failed",
-  "unknown",
-  "expired",
+  ...(["sending", "queued", "unknown", "sent", "delivered", "read"] as const),
+  ...(["failed", "cancelled", "expired", "skipped", "received"] as const),
 ];
 
-export const EXPIRED: MessageState = { status: "expired", owed: "nothing", error_code: "expired" };
+export const WAITING: Standing = { status: "queued", owes: "reservation", code: null };
 
 export function supersedes(report: AttemptOutcome, recorded: AttemptOutcome): boolean {
   return OUTCOMES[report].certainty > OUTCOMES[recorded].certainty;
 }
 
-/** The state that a message's attempts amount to. */
-export function stateAfter(
-  current: MessageState,
-  attempts: readonly Pick<Attempt, "outcome" | "error_code">[],
-): MessageState {
-  const best = attempts.reduce((a, b) =>
-    OUTCOMES[b.outcome].merit >= OUTCOMES[a.outcome].merit ? b : a,
-  );
-  const { status, owed } = OUTCOMES[best.outcome];
-  if (status !== "queued") return { status, owed, error_code: best.error_code };
-  // The caller has been able to see `unknown` and act on it, so it never goes back in the queue.
-  if (current.status === "unknown") {
-    return { status: "failed", owed: "nothing", error_code: "never_sent" };
+/** Takes one recipient's attempts and latest ruling. */
+export function standingOf(attempts: readonly Attempt[], latestRuling: Ruling | undefined): Standing {
+  let best: Attempt | undefined;
+  let last: Attempt | undefined;
+  for (const attempt of attempts) {
+    if (!best || OUTCOMES[attempt.outcome].merit >= OUTCOMES[best.outcome].merit) best = attempt;
+    if (!last || attempt.number > last.number) last = attempt;
   }
-  return current.status === "sending" ? { status, owed, error_code: null } : current;
+  const { status, owes } = OUTCOMES[best?.outcome ?? "unavailable"];
+  const wasOrMayHaveBeenSent = attempts.some(({ outcome }) => OUTCOMES[outcome].owes === "price");
+  const byAttempts: Standing = {
+    status,
+    owes: wasOrMayHaveBeenSent ? "price" : owes,
+    code: status === "queued" ? null : (best?.error_code ?? null),
+  };
+  const isUnknown = status === "unknown";
+  // An open call or evidence of sending overrides whatever was ruled.
+  if (status === "sending" || (wasOrMayHaveBeenSent && !isUnknown)) return byAttempts;
+
+  const queued: Standing = isUnknown ? { ...WAITING, owes: "price" } : WAITING;
+  if (!latestRuling || latestRuling.after_attempt < (last?.number ?? 0)) {
+    return last?.outcome === "unavailable" ? queued : byAttempts;
+  }
+  const { kind, code } = latestRuling;
+  switch (kind) {
+    case "resend":
+      return queued;
+    case "sent":
+      return isUnknown ? { status: "sent", owes: "price", code } : byAttempts;
+    case "failed": {
+      const wasSent = attempts.some(({ outcome }) => outcome === "undelivered");
+      return { status: "failed", owes: wasSent ? "price" : "nothing", code };
+    }
+    default:
+      // Stopping a resend does not make the first call any better known.
+      return isUnknown ? byAttempts : { status: kind, owes: "nothing", code };
+  }
 }
 
-type Schedule = Partial<Pick<Message, "route" | "due_at_ms" | "attempt_count">>;
-
-/** The one way that a message changes state, so that its money always moves with it. */
-export function moveMessage(
-  tx: Transaction,
-  message: Message,
-  { status, owed, error_code }: MessageState,
-  schedule?: Schedule,
-): void {
-  postDifference(tx, message, message.owed, owed);
-  const change = { id: message.id, status, owed, error_code, updated_at_ms: tx.nowMs, ...schedule };
-  tx.update("messages", change);
-  Object.assign(message, change);
+export function leadingStanding(standings: readonly Standing[]): Standing {
+  const rank = ({ status }: Standing) => MESSAGE_STATUSES.indexOf(status);
+  return standings.reduce((a, b) => (rank(b) < rank(a) ? b : a));
 }

@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { type Command, Option } from "commander";
 import {
   changeAccount,
   createAccount,
@@ -12,6 +12,7 @@ import { topUp } from "../../billing/top-up.ts";
 import type { PlanName } from "../../db/tables.ts";
 import { InputError } from "../../support/input-error.ts";
 import { withDatabase } from "../command.ts";
+import { limitParser, parseWindow } from "../options.ts";
 import { credentialText, describeAccount, describeAccounts } from "../views.ts";
 
 interface SetOptions {
@@ -20,6 +21,10 @@ interface SetOptions {
   readonly burst?: LimitChanges["burst"];
   readonly smsQuota?: LimitChanges["smsSegments"] | "none";
   readonly mmsQuota?: LimitChanges["mmsMessages"] | "none";
+  readonly codesPerAccount?: LimitChanges["codesPerAccount"] | "none";
+  readonly codesPerPrefix?: LimitChanges["codesPerPrefix"] | "none";
+  readonly requireKey?: "on" | "off";
+  readonly repeatGuard?: number;
 }
 
 const planOption = () => new Option("--plan <plan>", "prices and limits").choices(PLAN_NAMES);
@@ -61,7 +66,7 @@ export function addAccountCommands(program: Command): void {
 
   accounts
     .command("set <name>")
-    .description("change an account's plan or limits")
+    .description("change an account's plan, limits or guards")
     .addOption(planOption())
     .option("--rate <limit>", "sends a second", limitParser(1, "none", "plan"))
     .option("--burst <limit>", "sends at once, before the rate applies", limitParser(1, "plan"))
@@ -75,6 +80,10 @@ export function addAccountCommands(program: Command): void {
       "messages a month to each country",
       limitParser(0, "none", "plan"),
     )
+    .option("--codes-per-account <limit>", "login codes an hour that nobody enters", limitParser(0, "none", "plan"))
+    .option("--codes-per-prefix <limit>", "the same, to each block of 1,000 numbers", limitParser(0, "none", "plan"))
+    .addOption(new Option("--require-key <switch>", "refuse a send that has no Idempotency-Key").choices(["on", "off"]))
+    .option("--repeat-guard <window>", 'send one text to one recipient only once in this long: 90s, 10m, 2h, 1d or "off"', parseWindow)
     .addHelpText("after", '\nA limit is a whole number, "none", or "plan" for the plan\'s own.')
     .action((name: string, options: SetOptions, command: Command) =>
       withDatabase(command, async (db) => {
@@ -90,11 +99,31 @@ export function addAccountCommands(program: Command): void {
           burst,
           smsSegments: orNull(smsQuota),
           mmsMessages: orNull(mmsQuota),
+          codesPerAccount: orNull(options.codesPerAccount),
+          codesPerPrefix: orNull(options.codesPerPrefix),
         };
+        const requiresKey = options.requireKey && options.requireKey === "on";
+        const changes = { plan, limits, requiresKey, repeatWindowMs: options.repeatGuard };
         const { id } = await findAccount(db, name);
-        return describeAccount(db, await changeAccount(db, id, { plan, limits }));
+        return describeAccount(db, await changeAccount(db, id, changes));
       }),
     );
+
+  for (const [verb, paused, description] of [
+    ["pause", true, "hold an account's messages in the queue; its sends are still accepted"],
+    ["resume", false, "let a paused account's messages go"],
+  ] as const) {
+    accounts
+      .command(`${verb} <name>`)
+      .description(description)
+      .action((name: string, _, command: Command) =>
+        withDatabase(command, async (db) => {
+          const account = await changeAccount(db, (await findAccount(db, name)).id, { paused });
+          const text = paused ? "is paused. Its messages wait until you resume it, or they expire" : "is sending";
+          return { json: { name: account.name, paused }, text: `${account.name} ${text}.` };
+        }),
+      );
+  }
 
   accounts
     .command("topup <name> <dollars>")
@@ -115,14 +144,4 @@ export function addAccountCommands(program: Command): void {
         };
       }),
     );
-}
-
-function limitParser(least: number, ...words: readonly string[]) {
-  return (typed: string): number | string => {
-    if (words.includes(typed)) return typed;
-    if (/^\d{1,9}$/.test(typed) && Number(typed) >= least) return Number(typed);
-    throw new InvalidArgumentError(
-      `It must be a whole number from ${least}, or ${words.join(" or ")}.`,
-    );
-  };
 }

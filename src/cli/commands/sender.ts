@@ -1,20 +1,19 @@
-import { type Command, Option } from "commander";
+import { type Command } from "commander";
 import { findAccount } from "../../accounts/accounts.ts";
 import { SANDBOX } from "../../accounts/routes.ts";
-import { CHANNELS, SENDER_ADDRESSES } from "../../accounts/sender-addresses.ts";
+import { SENDER_ADDRESSES } from "../../accounts/sender-addresses.ts";
 import { addSender, removeSender } from "../../accounts/senders.ts";
 import type { Channel } from "../../db/tables.ts";
+import { rerouteQueued } from "../../dispatch/reroute.ts";
 import { InputError } from "../../support/input-error.ts";
 import { type CommonOptions, withDatabase } from "../command.ts";
+import { channelOption } from "../options.ts";
 import { describeSender } from "../views.ts";
 
 interface AddOptions extends CommonOptions {
   readonly channel: Channel;
   readonly provider: readonly string[];
 }
-
-const channelOption = () =>
-  new Option("--channel <channel>", "sms also carries MMS").choices(CHANNELS).default("sms");
 
 export function addSenderCommands(program: Command): void {
   const senders = program.command("sender").description("manage the addresses accounts send from");
@@ -38,10 +37,11 @@ export function addSenderCommands(program: Command): void {
         await checkProviders(options);
         const { id: accountId } = await findAccount(db, account);
         const { channel, provider } = options;
-        const sender = describeSender(
-          await addSender(db, { accountId, channel, address }, provider),
-        );
-        return { ...sender, text: `${account} now sends from ${sender.text}.` };
+        const sender = await addSender(db, { accountId, channel, address }, provider);
+        const rerouted = await rerouteQueued(db, sender);
+        const { json, text } = describeSender(sender);
+        const moved = rerouted > 0 ? ` Its queued messages (${rerouted}) will go that way too.` : "";
+        return { json: { ...json, rerouted }, text: `${account} now sends from ${text}.${moved}` };
       }),
     );
 

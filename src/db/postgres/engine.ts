@@ -1,5 +1,6 @@
 import pg from "pg";
 import { shortHash } from "../../support/hash.ts";
+import { InputError } from "../../support/input-error.ts";
 import { type AnyRow, DatabaseError, type Engine, type Writer } from "../engine.ts";
 import { type PostgresStatement, postgresDialect } from "./dialect.ts";
 
@@ -26,6 +27,10 @@ const WRITER_SETTINGS = `
   where current_setting('synchronous_commit') = 'off'`;
 
 export function openPostgres(url: string, readTimeoutMs: number | undefined): Engine {
+  // A URL for a Unix socket may have a login and no host.
+  if (!URL.canParse(url.replace("@/", "@localhost/"))) {
+    throw new InputError("--database: the URL is not valid. Percent-encode its password's symbols.");
+  }
   const readers = createPool(url, {
     max: MAX_READERS,
     statement_timeout: readTimeoutMs,
@@ -42,6 +47,12 @@ export function openPostgres(url: string, readTimeoutMs: number | undefined): En
     dialect: postgresDialect,
     read: async (statement) => (await readers.query(toQuery(statement)).catch(rethrow)).rows,
     writer: async () => writerOn(await writers.connect().catch(rethrow)),
+    async checkSettings() {
+      const { rows } = await readers.query("show server_encoding").catch(rethrow);
+      const encoding = rows[0].server_encoding;
+      if (encoding === "UTF8") return;
+      throw new InputError(`--database: its encoding is ${encoding}. Create it with UTF8.`);
+    },
     async close() {
       await Promise.all([readers.end(), writers.end()]);
     },

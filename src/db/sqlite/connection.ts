@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { realpathSync, statSync } from "node:fs";
 import Sqlite from "better-sqlite3";
 import type { AnyRow } from "../engine.ts";
 import { KeyIndex } from "./key-index.ts";
@@ -26,18 +26,21 @@ const PRAGMAS = {
 /** One synchronous connection. It lives on a worker thread. */
 export class Connection {
   readonly #db: Sqlite.Database;
-  readonly #inode: number;
+  readonly #inodes = new Map<string, number>();
   readonly #prepared = new Map<string, Sqlite.Statement<unknown[], AnyRow>>();
   #keyIndex: KeyIndex | undefined;
 
   constructor({ path, role }: WorkerOptions) {
     this.#db = new Sqlite(path, { fileMustExist: true, timeout: 1 });
-    this.#inode = statSync(path).ino;
     for (const pragma of PRAGMAS[role]) whenUnlocked(() => this.#db.pragma(pragma));
+    if (role === "reader") return;
+    // The first read opens the write-ahead log.
+    whenUnlocked(() => this.#db.pragma("schema_version"));
+    for (const file of [path, `${realpathSync(path)}-wal`]) this.#inodes.set(file, statSync(file).ino);
   }
 
   run(statement: SqliteStatement): AnyRow[] {
-    if (statement.sql === BEGIN) this.#assertFileInPlace();
+    if (statement.sql === BEGIN) this.#assertFilesInPlace();
     if (this.#db.inTransaction) return this.#execute(statement);
     if (statement.bulk) throw new Error("a bulk statement needs a transaction");
     return whenUnlocked(() => this.#execute(statement));
@@ -106,9 +109,10 @@ export class Connection {
   }
 
   // SQLite would go on committing to a deleted file, and all of it would vanish at the next start.
-  #assertFileInPlace(): void {
-    if (statSync(this.#db.name, { throwIfNoEntry: false })?.ino !== this.#inode) {
-      throw new Sqlite.SqliteError("the database file was moved or deleted", "SQLITE_CANTOPEN");
+  #assertFilesInPlace(): void {
+    for (const [file, inode] of this.#inodes) {
+      if (statSync(file, { throwIfNoEntry: false })?.ino === inode) continue;
+      throw new Sqlite.SqliteError(`${file} was moved, replaced or deleted`, "SQLITE_CANTOPEN");
     }
   }
 }

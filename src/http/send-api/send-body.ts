@@ -1,63 +1,65 @@
-import Type, { type Static } from "typebox";
-import type { Content, Tags } from "../../messages/draft.ts";
+import type { Static } from "typebox";
+import { CHANNEL_OF, type Content, type Template } from "../../messages/content.ts";
+import type { Clock } from "../../support/clock.ts";
 import { invalid } from "../api-error.ts";
 import { assertStorable } from "../validation.ts";
-import { parseFrom, parseTo } from "./addresses.ts";
+import {
+  jsonObject, oneOf, optional, optionalList, optionalText, parseFrom, parseTags, parseTiming, parseTo, SEND_OPTIONS, text,
+} from "./fields.ts";
 
-const text = (minLength: number, maxLength: number) =>
-  Type.String({
-    minLength,
-    maxLength,
-    description: `a string of ${minLength ? `${minLength} to` : "at most"} ${maxLength} characters`,
-  });
+const MAX_BODY_LENGTH = { sms: 1600, mms: 1600, rcs: 1600, whatsapp: 4096, telegram: 4096 };
+const TYPES = Object.keys(MAX_BODY_LENGTH) as (keyof typeof MAX_BODY_LENGTH)[];
 
-/** Many serialisers write null for a field that was never set, so null counts as absent. */
-const optional = <Value>(types: readonly string[], schema: object) =>
-  Type.Optional(Type.Unsafe<Value | null>({ ...schema, type: [...types, "null"] }));
+interface TemplateBody {
+  readonly name: string;
+  readonly language: string;
+  readonly parameters?: string[] | null;
+}
 
-export const SendBody = Type.Object(
-  {
-    from: text(1, 64),
-    to: text(1, 64),
-    body: optional<string>(["string"], text(0, 1600)),
-    type: optional<"SMS" | "MMS">(["string"], {
-      enum: ["SMS", "MMS", null],
-      description: '"SMS" or "MMS"',
-    }),
-    mediaUrls: optional<string[]>(["array"], {
-      maxItems: 10,
-      items: text(1, 2048),
-      description: "an array of at most 10 URLs",
-    }),
-    tags: optional<Tags>(["array", "object"], {
-      maxItems: 20,
-      maxProperties: 20,
-      items: text(0, 128),
-      propertyNames: { ...text(0, 128), description: "named with at most 128 characters each" },
-      additionalProperties: text(0, 128),
-      description: "an array of strings or an object of strings, with at most 20 entries",
-    }),
-  },
-  { description: "a JSON object" },
-);
+export const SendBody = jsonObject({
+  from: text(1, 128),
+  to: text(1, 64),
+  body: optional<string>(["string"], { description: "a string" }),
+  type: optionalText(1, 16),
+  mediaUrls: optionalList(10, text(1, 2048), "URLs"),
+  template: optional<TemplateBody>(["object"], {
+    required: ["name", "language"],
+    properties: {
+      name: { type: "string", pattern: "^\\w{1,512}$", description: "the template's name or id" },
+      language: { type: "string", pattern: "^[a-z]{2,3}(_[A-Z]{2,3})?$", description: "a code like en or pt_BR" },
+      parameters: optionalList(20, text(1, 1024), "strings"),
+    },
+    description: "an object with name, language and parameters",
+  }),
+  ...SEND_OPTIONS,
+});
 
 /** Two bodies that mean the same give the same content, down to the order of its properties. */
-export function parseContent(request: Static<typeof SendBody>): Content {
-  const type = request.type === "MMS" ? "mms" : "sms";
-  const from = parseFrom(request.from);
-  const to = parseTo(request.to);
+export function parseContent(request: Static<typeof SendBody>, clock: Clock): Content {
+  if (request.type === "EMAIL") throw invalid("type", "cannot be EMAIL here. Use POST /email/send");
+  const type = request.type ? oneOf("type", request.type, TYPES) : "sms";
+  const from = parseFrom(CHANNEL_OF[type], request.from);
+  const to = parseTo(CHANNEL_OF[type], request.to);
   const body = request.body ?? "";
-  const mediaUrls = request.mediaUrls ?? [];
+  const mediaUrls = request.mediaUrls?.length ? request.mediaUrls : undefined;
+  const template = request.template ? parseTemplate(request.template) : undefined;
 
   assertStorable("body", body);
-  if (type === "sms") {
-    if (mediaUrls.length > 0) throw invalid("mediaUrls", 'is allowed only with "type": "MMS"');
-    if (body === "") throw invalid("body", "is required for an SMS");
-  } else if (mediaUrls.length === 0) {
-    throw invalid("mediaUrls", "must hold at least one URL for an MMS");
+  const maxLength = MAX_BODY_LENGTH[type];
+  if (body.length > maxLength && [...body].length > maxLength) {
+    throw invalid("body", `must be a string of at most ${maxLength} characters`);
   }
-  mediaUrls.forEach(assertMediaUrl);
-  return { type, from, to, body, mediaUrls, tags: request.tags ? parseTags(request.tags) : [] };
+  if (mediaUrls && type !== "mms" && type !== "rcs") {
+    throw invalid("mediaUrls", 'is allowed only with "type": "MMS" or "RCS"');
+  }
+  if (!mediaUrls && type === "mms") throw invalid("mediaUrls", "must hold at least one URL for an MMS");
+  if (template && type !== "whatsapp") throw invalid("template", 'is allowed only with "type": "WHATSAPP"');
+  if (template && body) throw invalid("body", "cannot be sent with a template");
+  if (!body && !mediaUrls && !template) throw invalid("body", "is required");
+  mediaUrls?.forEach(assertMediaUrl);
+
+  const { ttlMs, sendAtMs } = parseTiming(request, clock);
+  return { type, from, to, body, tags: parseTags(request), extras: { mediaUrls, template, ttlMs, sendAtMs } };
 }
 
 function assertMediaUrl(url: string, index: number): void {
@@ -68,11 +70,7 @@ function assertMediaUrl(url: string, index: number): void {
   }
 }
 
-function parseTags(tags: Tags): Tags {
-  const entries = Object.entries(tags);
-  for (const text of entries.flat()) assertStorable("tags", text);
-  if (entries.length === 0) return [];
-  return Array.isArray(tags)
-    ? tags
-    : Object.fromEntries(entries.sort(([a], [b]) => (a < b ? -1 : 1)));
+function parseTemplate({ name, language, parameters }: TemplateBody): Template {
+  for (const parameter of parameters ?? []) assertStorable("template.parameters", parameter);
+  return { name, language, parameters: parameters ?? [] };
 }

@@ -1,5 +1,7 @@
 import { SANDBOX } from "../../accounts/routes.ts";
-import type { Message } from "../../messages/outbox.ts";
+import type { Message } from "../../messages/message.ts";
+import type { TrackedMessage } from "../../messages/tracked.ts";
+import { isoTime } from "../../support/time.ts";
 
 export function receiptOf(message: Message) {
   return {
@@ -11,18 +13,32 @@ export function receiptOf(message: Message) {
   };
 }
 
-export function viewOf(message: Message) {
+/** A login code's text is stored without its code, so none can show here. */
+export function viewOf({ message, extras, recipients }: TrackedMessage) {
+  const { mediaUrls = [], template, email, sendAtMs } = extras;
+  const isInbound = message.purpose === "inbound";
+  const outcomes = recipients.map(({ address, status, code }) => ({
+    address,
+    status: status.toUpperCase(),
+    errorCode: code,
+  }));
   return {
     ...receiptOf(message),
+    subject: email?.subject,
     body: message.body,
-    mediaUrls: JSON.parse(message.media_urls ?? "[]"),
+    html: email?.html,
+    recipients: email && !isInbound ? outcomes : undefined,
+    template,
+    mediaUrls,
     tags: JSON.parse(message.tags ?? "[]"),
-    direction: "OUTBOUND",
-    segments: message.segments,
+    direction: isInbound ? "INBOUND" : "OUTBOUND",
+    segments: message.type === "sms" ? message.units : 1,
     priceMicros: message.price_micros,
+    chargedMicros: message.charged_micros,
     sandbox: message.route === SANDBOX,
     errorCode: message.error_code,
-    createdAt: new Date(message.created_at_ms).toISOString(),
-    updatedAt: new Date(message.updated_at_ms).toISOString(),
+    sendAt: sendAtMs === undefined ? undefined : isoTime(sendAtMs),
+    createdAt: isoTime(message.created_at_ms),
+    updatedAt: isoTime(message.updated_at_ms),
   };
 }

@@ -1,24 +1,23 @@
 import type { Answer } from "../../idempotency/keys.ts";
-import type { Message, Refusal } from "../../messages/outbox.ts";
+import type { Refusal } from "../../messages/outbox.ts";
 import { ApiError, errorBody } from "../api-error.ts";
-import { receiptOf } from "./views.ts";
 
-/** The answers that are stored under a key: an acceptance, or a refusal that is final for it. */
-export function answerOf(verdict: Message | Refusal, nowMs: number, requestId: string): Answer {
-  if ("id" in verdict) {
-    return { status: 202, body: JSON.stringify(receiptOf(verdict)), messageId: verdict.id };
-  }
-  const error = errorOf(verdict, nowMs);
+/** A refusal that is final for its key. */
+export function storedError(error: ApiError, requestId: string): Answer {
   return { status: error.status, body: errorBody(error, requestId), headers: error.extras.headers };
 }
 
-function errorOf(refusal: Refusal, nowMs: number): ApiError {
+export function refusalError(refusal: Refusal, nowMs: number): ApiError {
   const { reason } = refusal;
   switch (reason) {
     case "plan_restricted":
       return new ApiError(403, reason, `The ${refusal.plan} plan does not include this type.`);
     case "sender_not_provisioned":
       return new ApiError(422, reason, "from is not one of this account's senders.");
+    case "country_not_allowed":
+      return new ApiError(422, reason, `The sender's messaging profile does not allow ${refusal.country}.`);
+    case "recipient_opted_out":
+      return new ApiError(422, reason, "The recipient has opted out, or the address is suppressed.");
     case "insufficient_balance":
       return new ApiError(402, reason, "Insufficient balance");
     case "rate_limited": {
@@ -44,6 +43,6 @@ function errorOf(refusal: Refusal, nowMs: number): ApiError {
   }
 }
 
-function retryAfter({ retryAtMs }: { readonly retryAtMs: number }, nowMs: number) {
+export function retryAfter({ retryAtMs }: { readonly retryAtMs: number }, nowMs: number) {
   return { "retry-after": String(Math.ceil((retryAtMs - nowMs) / 1000)) };
 }

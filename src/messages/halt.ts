@@ -1,0 +1,39 @@
+import type { Operation } from "../db/group-commit.ts";
+import { Subscribers } from "../webhooks/subscribers.ts";
+import { TrackedMessage } from "./tracked.ts";
+
+export const EXPIRED = { kind: "expired", code: "expired" } as const;
+
+export interface HaltRequest {
+  readonly accountId: number;
+  readonly messageId: string;
+  readonly kind: "cancelled" | "expired";
+}
+
+type Loaded = [Map<string, TrackedMessage>, Subscribers];
+
+/**
+ * Ends what is still queued of a message, and gives the message as it then stands. It shares the
+ * account's lock with the claim, so it either wins or sees that it lost.
+ */
+export const haltMessages: Operation<HaltRequest, Loaded, TrackedMessage | undefined> = {
+  accountsOf: (request) => [request.accountId],
+
+  load(reader, requests) {
+    const ids = requests.map((request) => request.messageId);
+    const accountIds = requests.map((request) => request.accountId);
+    return Promise.all([TrackedMessage.load(reader, ids), Subscribers.load(reader, accountIds)]);
+  },
+
+  apply: (tx, requests, [messages, subscribers]) =>
+    requests.map(({ accountId, messageId, kind }) => {
+      const tracked = messages.get(messageId);
+      if (tracked?.message.account_id !== accountId) return undefined;
+      const { status, expires_at_ms } = tracked.message;
+      if (status === "queued" && (kind === "cancelled" || expires_at_ms <= tx.nowMs)) {
+        tracked.rule(tx, tracked.having("queued"), kind === "expired" ? EXPIRED : { kind });
+        tracked.advance(tx, subscribers);
+      }
+      return tracked;
+    }),
+};

@@ -1,0 +1,158 @@
+import { postDifference } from "../billing/ledger.ts";
+import type { Reader } from "../db/reader.ts";
+import type { MessageStatus, RowChange } from "../db/tables.ts";
+import type { Transaction } from "../db/transaction.ts";
+import { type Contact, contactOf } from "../recipients/opt-outs.ts";
+import { groupBy } from "../support/collections.ts";
+import type { Subscribers } from "../webhooks/subscribers.ts";
+import { CHANNEL_OF, type Extras, extrasOf, recipientsOf } from "./content.ts";
+import { eventOf, stepsBetween } from "./events.ts";
+import { MESSAGE_DUE, type Message } from "./message.ts";
+import { type Attempt, leadingStanding, type Ruling, type Standing, standingOf } from "./states.ts";
+
+export type Schedule = Partial<Pick<Message, "route" | "due_at_ms" | "expires_at_ms" | "attempt_count">>;
+
+export interface Recipient extends Standing {
+  readonly index: number;
+  readonly address: string;
+}
+
+/** A message with its attempts and rulings. All changes of state go through `advance`. */
+export class TrackedMessage {
+  readonly message: Message;
+  readonly extras: Extras;
+  readonly attempts: Attempt[];
+  readonly rulings: Ruling[];
+  /** As of the last `advance`. */
+  recipients: readonly Recipient[];
+  readonly #addresses: readonly string[];
+
+  constructor(message: Message, attempts: Attempt[] = [], rulings: Ruling[] = []) {
+    this.message = message;
+    this.extras = extrasOf(message);
+    this.attempts = attempts;
+    this.rulings = rulings.sort((a, b) => a.number - b.number);
+    this.#addresses = recipientsOf(message.recipient, this.extras);
+    this.recipients = this.standings();
+  }
+
+  /** In one round trip. An id that names no message is left out. */
+  static async load(reader: Reader, ids: readonly string[]): Promise<Map<string, TrackedMessage>> {
+    const [messages, track] = await Promise.all([
+      reader.rowsBy("messages", "id", ids),
+      loadPasts(reader, ids),
+    ]);
+    return new Map(messages.map((message) => [message.id, track(message)]));
+  }
+
+  /** For rows that are loaded already. One that was never touched needs no further read. */
+  static async complete(reader: Reader, messages: readonly Message[]): Promise<TrackedMessage[]> {
+    const touched = messages.filter((row) => row.attempt_count > 0 || row.status !== "queued");
+    return messages.map(await loadPasts(reader, touched.map((row) => row.id)));
+  }
+
+  /** With the changes made since the last `advance`. */
+  standings(): Recipient[] {
+    return this.#addresses.map((address, index) => {
+      const isTheirs = (row: Attempt | Ruling) => row.recipient_index === index;
+      const { status, owes, code } = standingOf(this.attempts.filter(isTheirs), this.rulings.findLast(isTheirs));
+      return { index, address, status, owes, code };
+    });
+  }
+
+  having(status: MessageStatus): Recipient[] {
+    return this.recipients.filter((recipient) => recipient.status === status);
+  }
+
+  contactOf(reader: Reader, address: string): Contact {
+    return contactOf(reader, this.message.account_id, CHANNEL_OF[this.message.type], address);
+  }
+
+  addAttempt(tx: Transaction, attempt: Attempt): void {
+    tx.insert("attempts", attempt);
+    this.attempts.push({ ...attempt });
+  }
+
+  changeAttempt(tx: Transaction, attempt: Attempt, change: Partial<Attempt>): void {
+    const { message_id, number, recipient_index } = attempt;
+    tx.update("attempts", { message_id, number, recipient_index, ...change });
+    Object.assign(attempt, change);
+  }
+
+  rule(
+    tx: Transaction,
+    recipients: readonly Recipient[],
+    { kind, code = null, decided_by = null, note = null }: Pick<Ruling, "kind"> & Partial<Ruling>,
+  ): void {
+    for (const { index } of recipients) {
+      const ruling = {
+        message_id: this.message.id,
+        number: this.rulings.length + 1,
+        recipient_index: index,
+        after_attempt: this.message.attempt_count,
+        kind,
+        code,
+        decided_by,
+        note,
+        created_at_ms: tx.nowMs,
+      };
+      tx.insert("rulings", ruling);
+      this.rulings.push(ruling);
+    }
+  }
+
+  /** Brings status, money and webhooks in line with the attempts and rulings, all at once. */
+  advance(tx: Transaction, subscribers: Subscribers, schedule?: Schedule): void {
+    const { message, recipients: before } = this;
+    const recipients = this.standings();
+    const { status, code } = leadingStanding(recipients);
+    const share = message.price_micros / recipients.length;
+    const total = (owes: Standing["owes"]) =>
+      recipients.reduce((sum, recipient) => (recipient.owes === owes ? sum + share : sum), 0);
+    const change = {
+      id: message.id,
+      status,
+      error_code: code,
+      charged_micros: total("price"),
+      reserved_micros: total("reservation"),
+      updated_at_ms: tx.nowMs,
+      ...schedule,
+    } satisfies RowChange<"messages">;
+    postDifference(tx, message, message, change);
+    tx.update("messages", change);
+    Object.assign(message, change);
+    this.recipients = recipients;
+
+    if (status === "queued" && message.due_at_ms <= tx.nowMs) tx.announce(MESSAGE_DUE, message);
+    if (!subscribers.has(message.account_id)) return;
+    for (const { index, address, status, code } of recipients) {
+      for (const step of stepsBetween(before[index]?.status ?? status, status)) {
+        const name = step === "failed" && this.#bounced(index) ? "bounced" : step;
+        this.tell(tx, subscribers, name, address, code);
+      }
+    }
+  }
+
+  /** Login codes have no events: callers never get those messages' ids. */
+  tell(tx: Transaction, subscribers: Subscribers, name: string, to: string, code?: string | null): void {
+    if (this.message.purpose === "verify") return;
+    subscribers.publish(tx, eventOf(this.message, this.extras, { name, to, code }, tx.nowMs));
+  }
+
+  #bounced(index: number): boolean {
+    const hasBounced = ({ recipient_index, outcome, signals }: Attempt) =>
+      recipient_index === index && (outcome === "undelivered" || signals?.includes("bounced"));
+    return this.message.type === "email" && this.attempts.some(hasBounced);
+  }
+}
+
+async function loadPasts(reader: Reader, ids: readonly string[]) {
+  const [attempts, rulings] = await Promise.all([
+    reader.rowsBy("attempts", "message_id", ids),
+    reader.rowsBy("rulings", "message_id", ids),
+  ]);
+  const attemptsOf = groupBy(attempts, (row) => row.message_id);
+  const rulingsOf = groupBy(rulings, (row) => row.message_id);
+  return (message: Message) =>
+    new TrackedMessage(message, attemptsOf.get(message.id), rulingsOf.get(message.id));
+}

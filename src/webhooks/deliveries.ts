@@ -1,0 +1,144 @@
+import { sql } from "kysely";
+import type { Operation } from "../db/group-commit.ts";
+import { type Paging, readPage } from "../db/paging.ts";
+import { query } from "../db/query.ts";
+import type { Reader } from "../db/reader.ts";
+import type { Row } from "../db/tables.ts";
+import type { Transaction } from "../db/transaction.ts";
+import { HOUR_MS, MINUTE_MS } from "../support/clock.ts";
+import type { Endpoint } from "./endpoints.ts";
+import type { PostResult } from "./poster.ts";
+import { DELIVERY_DUE } from "./subscribers.ts";
+
+export type Delivery = Row<"webhook_deliveries">;
+export type Try = PostResult & { readonly atMs: number; readonly failover?: true };
+
+const RETRY_DELAYS_MS = [MINUTE_MS, 5 * MINUTE_MS, 30 * MINUTE_MS, 2 * HOUR_MS, 12 * HOUR_MS, 24 * HOUR_MS];
+/** A claim only puts a delivery off. If its node dies, it falls due again: events may repeat. */
+const CLAIM_MS = MINUTE_MS;
+const TRIES_KEPT = 30;
+
+export const succeeded = (result: PostResult) => "status" in result && result.status < 300;
+
+// A literal, so that the partial index matches.
+const PENDING = sql.lit("pending" as const);
+
+export function findDueEndpoints(reader: Reader, nowMs: number) {
+  const firstDue = query
+    .selectFrom("webhook_deliveries")
+    .select("due_at_ms")
+    .where("status", "=", PENDING)
+    .where("endpoint_id", "=", sql.ref<string>("webhook_endpoints.id"))
+    .orderBy("due_at_ms")
+    .limit(1);
+  return reader.all(
+    query.selectFrom("webhook_endpoints").select(["id", "account_id"]).where(firstDue, "<=", nowMs),
+  );
+}
+
+interface ClaimRequest {
+  readonly endpoint: Pick<Endpoint, "id" | "account_id">;
+  readonly limit: number;
+}
+
+interface Claim {
+  /** Undefined if it has been deleted. */
+  readonly endpoint: Endpoint | undefined;
+  readonly deliveries: readonly Delivery[];
+}
+
+/** A node has at most one of these running for each endpoint. */
+export const claimDeliveries: Operation<ClaimRequest, Claim[], Claim> = {
+  accountsOf: ({ endpoint }) => [endpoint.account_id],
+
+  load: (reader, requests) =>
+    Promise.all(
+      requests.map(async ({ endpoint: { id }, limit }) => {
+        const head = query
+          .selectFrom("webhook_deliveries")
+          .selectAll()
+          .where("status", "=", PENDING)
+          .where("endpoint_id", "=", id)
+          .orderBy("due_at_ms")
+          .orderBy("event_id")
+          .limit(limit);
+        const [[endpoint], deliveries] = await Promise.all([
+          reader.rowsBy("webhook_endpoints", "id", [id]),
+          reader.all(head),
+        ]);
+        return { endpoint, deliveries };
+      }),
+    ),
+
+  apply: (tx, _, heads) =>
+    heads.map(({ endpoint, deliveries: head }) => {
+      const deliveries = head.filter((delivery) => delivery.due_at_ms <= tx.nowMs);
+      for (const { endpoint_id, event_id } of deliveries) {
+        tx.update("webhook_deliveries", { endpoint_id, event_id, due_at_ms: tx.nowMs + CLAIM_MS });
+      }
+      return { endpoint, deliveries };
+    }),
+};
+
+interface Tried {
+  readonly accountId: number;
+  readonly delivery: Delivery;
+  /** The endpoint's result, and then its failover's if that was needed. */
+  readonly results: readonly PostResult[];
+}
+
+export const recordTries: Operation<Tried, void, Delivery["status"]> = {
+  accountsOf: (tried) => [tried.accountId],
+  load: async () => {},
+  apply: (tx, inputs) =>
+    inputs.map(({ delivery: { endpoint_id, event_id, failures, tries }, results }) => {
+      const added = results.map(
+        (result, index): Try => ({ ...result, atMs: tx.nowMs, failover: index > 0 || undefined }),
+      );
+      const isDelivered = results.some(succeeded);
+      const delayMs = RETRY_DELAYS_MS[failures];
+      const status = isDelivered ? "delivered" : delayMs ? "pending" : "failed";
+      tx.update("webhook_deliveries", {
+        endpoint_id,
+        event_id,
+        status,
+        due_at_ms: tx.nowMs + (delayMs ?? 0),
+        failures: isDelivered ? failures : failures + 1,
+        tries: JSON.stringify([...JSON.parse(tries), ...added].slice(-TRIES_KEPT)),
+      });
+      return status;
+    }),
+};
+
+/** Newest first. */
+export function listDeliveries(
+  reader: Reader,
+  endpointId: string,
+  status: Delivery["status"] | undefined,
+  paging: Paging,
+) {
+  const all = query
+    .selectFrom("webhook_deliveries")
+    .selectAll()
+    .where("endpoint_id", "=", endpointId)
+    .orderBy("event_id", "desc");
+  return readPage(reader, status ? all.where("status", "=", status) : all, paging);
+}
+
+/** Starts one event's schedule again, or that of every event not yet delivered. Gives how many. */
+export async function replayDeliveries(
+  tx: Transaction,
+  endpoint: Endpoint,
+  eventId?: string,
+): Promise<number> {
+  const restart = query
+    .updateTable("webhook_deliveries")
+    .set({ status: "pending", due_at_ms: tx.nowMs, failures: 0 })
+    .where("endpoint_id", "=", endpoint.id)
+    .returning("failures");
+  const replayed = await tx.all(
+    eventId === undefined ? restart.where("status", "<>", "delivered") : restart.where("event_id", "=", eventId),
+  );
+  tx.announce(DELIVERY_DUE, endpoint);
+  return replayed.length;
+}
