@@ -1,0 +1,22 @@
+import MailComposer from "nodemailer/lib/mail-composer";
+import type { OutgoingEmail } from "../provider.ts";
+
+/** The mail as every recipient sees it. The composer is never shown `bcc` or the envelope. */
+export async function compose(message: OutgoingEmail): Promise<Buffer> {
+  const { from, attempt } = message;
+  return new MailComposer({
+    // With no attempt number: a resend is the same mail, and a mailbox that notices may drop it.
+    messageId: `<${attempt.messageId}@${from.slice(from.lastIndexOf("@") + 1)}>`,
+    from: { address: from, name: message.fromName },
+    to: [...message.to],
+    cc: [...message.cc],
+    replyTo: [...message.replyTo],
+    subject: message.subject,
+    text: message.body,
+    html: message.html,
+    disableFileAccess: true,
+    disableUrlAccess: true,
+  })
+    .compile()
+    .build();
+}
