@@ -1,11 +1,11 @@
 import { sql } from "kysely";
-import { removeEndpoint } from "../webhooks/endpoints.ts";
 import { type Paging, readPage } from "../db/paging.ts";
 import { query } from "../db/query.ts";
 import type { Reader } from "../db/reader.ts";
 import type { Row } from "../db/tables.ts";
 import type { Transaction } from "../db/transaction.ts";
 import type { Intent } from "../recipients/keywords.ts";
+import { removeEndpoint } from "../webhooks/endpoints.ts";
 
 export interface KeywordRule {
   /** They add to the standard ones. */
@@ -34,7 +34,10 @@ export const DEFAULT_RULES: ProfileRules = {
   help: { keywords: ["HELP"], reply: "Reply STOP to unsubscribe, or START to subscribe again." },
 };
 
-const parse = (row: Row<"messaging_profiles">): Profile => ({ ...row, rules: JSON.parse(row.rules) });
+const parse = (row: Row<"messaging_profiles">): Profile => ({
+  ...row,
+  rules: JSON.parse(row.rules),
+});
 
 export async function loadProfiles(reader: Reader, ids: readonly (number | null)[]) {
   const wanted = ids.filter((id) => id !== null);
@@ -42,7 +45,12 @@ export async function loadProfiles(reader: Reader, ids: readonly (number | null)
   return new Map<number | null, Profile>(rows.map((row) => [row.id, parse(row)]));
 }
 
-export async function listProfiles(reader: Reader, accountId: number, name: string, paging: Paging) {
+export async function listProfiles(
+  reader: Reader,
+  accountId: number,
+  name: string,
+  paging: Paging,
+) {
   const pattern = `%${name.replace(/[\\%_]/g, "\\$&")}%`;
   const matches = query
     .selectFrom("messaging_profiles")
@@ -77,7 +85,10 @@ export async function saveProfile(
 }
 
 /** False while numbers are in it: they would lose its limits on countries. */
-export async function removeProfile(tx: Transaction, { id, account_id }: Profile): Promise<boolean> {
+export async function removeProfile(
+  tx: Transaction,
+  { id, account_id }: Profile,
+): Promise<boolean> {
   const senders = await tx.rowsBy("senders", "account_id", [account_id]);
   if (senders.some((sender) => sender.profile_id === id)) return false;
   const [endpoint] = await tx.rowsBy("webhook_endpoints", "profile_id", [id]);

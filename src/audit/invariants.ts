@@ -26,7 +26,8 @@ export const INVARIANTS: readonly Invariant[] = [
   },
   {
     name: "charges",
-    holds: "The ledger holds what each message owes, and the price of each verification that succeeded",
+    holds:
+      "The ledger holds what each message owes, and the price of each verification that succeeded",
     violations: sql`
       select id from (
         select item_id as id, account_id, balance_micros as balance, reserved_micros as reserved
@@ -60,7 +61,8 @@ export const INVARIANTS: readonly Invariant[] = [
   },
   {
     name: "no-resend",
-    holds: "A recipient was tried again only after a call that certainly sent nothing, or by a person's decision",
+    holds:
+      "A recipient was tried again only after a call that certainly sent nothing, or by a person's decision",
     violations: sql`
       select distinct message_id as id from (
         select message_id, recipient_index, number,

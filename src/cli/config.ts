@@ -16,7 +16,9 @@ const whole = (minimum: number, maximum: number) =>
 const CallSettings = Type.Object({
   concurrency: whole(1, 10_000),
   timeoutMs: whole(100, 600_000),
-  ratePerSecond: Type.Optional(Type.Number({ minimum: 0.001, maximum: 1e6, description: "a number above zero" })),
+  ratePerSecond: Type.Optional(
+    Type.Number({ minimum: 0.001, maximum: 1e6, description: "a number above zero" }),
+  ),
 });
 const WebhookSettings = Type.Object({
   allowNetworks: Type.Optional(Type.Array(Type.String(), { description: "a list of networks" })),
@@ -61,9 +63,16 @@ export class Config {
   }
 
   addressGuard(): AddressGuard {
-    const { allowNetworks = [] } = readSettings("webhooks", WebhookSettings, this.#webhooks, this.#env);
+    const { allowNetworks = [] } = readSettings(
+      "webhooks",
+      WebhookSettings,
+      this.#webhooks,
+      this.#env,
+    );
     if (allowNetworks.every(isNetwork)) return new AddressGuard(allowNetworks);
-    throw new InputError("webhooks.allowNetworks must hold networks like 10.0.0.0/8 or 127.0.0.1/32.");
+    throw new InputError(
+      "webhooks.allowNetworks must hold networks like 10.0.0.0/8 or 127.0.0.1/32.",
+    );
   }
 
   createProviders(publicUrl: string | undefined): ConfiguredProvider[] {

@@ -95,7 +95,10 @@ async function checkProviders(db: Database, providers: readonly ConfiguredProvid
   }
   for (const { name, type, provider } of providers) {
     if (type.callbacksNeed && !provider.readCallback) {
-      log.warn({ provider: name }, `no receipts or replies, not even STOP: they need ${type.callbacksNeed}`);
+      log.warn(
+        { provider: name },
+        `no receipts or replies, not even STOP: they need ${type.callbacksNeed}`,
+      );
     }
   }
 }

@@ -9,9 +9,9 @@ import { addAuditCommand } from "./commands/audit.ts";
 import { addCredentialCommands } from "./commands/credential.ts";
 import { addOptOutCommands } from "./commands/opt-out.ts";
 import { addProviderCommands } from "./commands/provider.ts";
-import { addUnknownCommands } from "./commands/unknown.ts";
 import { addSenderCommands } from "./commands/sender.ts";
 import { addServeCommand } from "./commands/serve.ts";
+import { addUnknownCommands } from "./commands/unknown.ts";
 
 const { version, description } = createRequire(import.meta.url)("../../package.json");
 

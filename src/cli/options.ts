@@ -3,7 +3,12 @@ import { CHANNELS } from "../accounts/sender-addresses.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "../support/clock.ts";
 import { DATE_OR_TIME_FORM, parseDateOrTime } from "../support/time.ts";
 
-const UNITS_MS: Readonly<Record<string, number>> = { s: SECOND_MS, m: MINUTE_MS, h: HOUR_MS, d: DAY_MS };
+const UNITS_MS: Readonly<Record<string, number>> = {
+  s: SECOND_MS,
+  m: MINUTE_MS,
+  h: HOUR_MS,
+  d: DAY_MS,
+};
 
 export const channelOption = () =>
   new Option("--channel <channel>", "sms also carries MMS").choices(CHANNELS).default("sms");

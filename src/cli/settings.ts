@@ -16,7 +16,8 @@ export function refuseUnknown(prefix: string, section: object, known: readonly s
   if (unknown === undefined) return;
   // With no space after its colon, "name:value" is read as one name, and the value may be a secret.
   const [name] = /^[\w-]*/.exec(unknown) ?? [];
-  if (name !== unknown) throw new InputError(`${prefix}${name} must be followed by a colon and a space.`);
+  if (name !== unknown)
+    throw new InputError(`${prefix}${name} must be followed by a colon and a space.`);
   throw new InputError(`${prefix}${unknown} is not a setting. These are: ${known.join(", ")}.`);
 }
 
@@ -36,7 +37,8 @@ export function readSettings<Schema extends TObject>(
       continue;
     }
     const { type, description } = property as { type?: string; description?: string };
-    const read = (item: unknown) => (typeof item === "string" ? expand(setting, item, env).trim() : item);
+    const read = (item: unknown) =>
+      typeof item === "string" ? expand(setting, item, env).trim() : item;
     let value = Array.isArray(written) ? written.map(read) : read(written);
     if (typeof value === "string" && value !== "") {
       if (type === "integer" || type === "number") value = Number(value);

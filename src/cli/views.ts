@@ -16,7 +16,11 @@ x-secret-access-key: ${secretAccessKey}
 Keep the secret now: only its hash is stored.`;
 }
 
-export function describeSender({ address, channel, route }: Pick<Sender, "address" | "channel" | "route">): Output {
+export function describeSender({
+  address,
+  channel,
+  route,
+}: Pick<Sender, "address" | "channel" | "route">): Output {
   const providers = providersOf(route);
   return {
     json: { address, channel, providers },
@@ -62,7 +66,10 @@ export async function describeAccount(reader: Reader, account: Account): Promise
       ["", limit(limits.codesPerPrefix, "unentered an hour to each block of 1,000 numbers")],
       ["Keys", account.requires_key ? "required" : "optional"],
       ["Repeat guard", account.repeat_window_ms ? `${account.repeat_window_ms / 1000} s` : "off"],
-      ["Sending", account.paused_at_ms === null ? "on" : `PAUSED since ${isoTime(account.paused_at_ms)}`],
+      [
+        "Sending",
+        account.paused_at_ms === null ? "on" : `PAUSED since ${isoTime(account.paused_at_ms)}`,
+      ],
       ...senders.map(({ text }) => ["Sender", text]),
       ...credentials.map((c) => ["Credential", `${c.accessKeyId}, created ${c.createdAt}`]),
     ]),

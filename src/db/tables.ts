@@ -13,15 +13,7 @@ export type Halt = "cancelled" | "expired" | "skipped";
 export type Verdict = "sent" | "failed" | "resend";
 
 export type MessageStatus =
-  | "queued"
-  | "sending"
-  | "sent"
-  | "delivered"
-  | "read"
-  | "failed"
-  | "unknown"
-  | "received"
-  | Halt;
+  "queued" | "sending" | "sent" | "delivered" | "read" | "failed" | "unknown" | "received" | Halt;
 
 export type AttemptOutcome =
   "open" | "unknown" | "unavailable" | "rejected" | "sent" | "undelivered" | "delivered" | "read";

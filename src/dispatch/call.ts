@@ -22,7 +22,11 @@ export function callOf(
   const attempt = { messageId, number };
   const body = withCode(message.body, extras);
   if (type !== "email") {
-    return { accountId, isReplay, outgoing: { attempt, type, from, to, body, mediaUrls, template } };
+    return {
+      accountId,
+      isReplay,
+      outgoing: { attempt, type, from, to, body, mediaUrls, template },
+    };
   }
   if (!email) throw new Error(`${messageId} is an email with no subject or recipients`);
   const outgoing = {

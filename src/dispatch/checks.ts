@@ -16,13 +16,18 @@ export async function loadChecks(
   candidates: Promise<readonly TrackedMessage[]>,
   locked: Promise<Transaction>,
 ): Promise<Checks> {
-  const [paused, messages, tx] = await Promise.all([loadPausedProviders(reader), candidates, locked]);
+  const [paused, messages, tx] = await Promise.all([
+    loadPausedProviders(reader),
+    candidates,
+    locked,
+  ]);
   // Acceptance checked the others, and nobody has opted out since. That spares most claims a read.
   const inDoubt = new Set(
     messages.filter(
       ({ message, recipients }) =>
         message.purpose !== "reply" &&
-        (recipients.length > 1 || message.created_at_ms <= tx.account(message.account_id).last_opt_out_at_ms),
+        (recipients.length > 1 ||
+          message.created_at_ms <= tx.account(message.account_id).last_opt_out_at_ms),
     ),
   );
   const contacts = [...inDoubt].flatMap((tracked) =>

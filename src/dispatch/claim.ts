@@ -53,7 +53,11 @@ export const claimMessages: Operation<ClaimRequest, Loaded, Claim> = {
     );
     const candidates = heads.then((byLane) => [...byLane.values()].flat());
     const accountIds = requests.map((request) => request.lane.account_id);
-    return Promise.all([heads, loadChecks(reader, candidates, locked), Subscribers.load(reader, accountIds)]);
+    return Promise.all([
+      heads,
+      loadChecks(reader, candidates, locked),
+      Subscribers.load(reader, accountIds),
+    ]);
   },
 
   apply: (tx, requests, [heads, checks, subscribers]) =>

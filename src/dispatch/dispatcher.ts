@@ -114,7 +114,8 @@ export class Dispatcher {
       if (line.waitMs > 0) waitsMs.push(line.waitMs);
     }
     clearTimeout(this.#paceTimer);
-    if (waitsMs.length > 0) this.#paceTimer = setTimeout(this.#scheduleClaims, Math.min(...waitsMs));
+    if (waitsMs.length > 0)
+      this.#paceTimer = setTimeout(this.#scheduleClaims, Math.min(...waitsMs));
   }
 
   #share(line: Line, lanes: readonly Lane[]): void {
@@ -151,7 +152,9 @@ export class Dispatcher {
       // The attempts may be on record, and only this node knows that they were never made.
       const claim = err instanceof CommitUnknownError ? (err.output as Claim) : undefined;
       for (const call of claim?.calls ?? []) {
-        this.#tasks.add(this.#recorder.record(line.disown(call, booking, "claim_unconfirmed"), line));
+        this.#tasks.add(
+          this.#recorder.record(line.disown(call, booking, "claim_unconfirmed"), line),
+        );
       }
     }
   }

@@ -17,7 +17,11 @@ export function leaseMs(timeoutMs: number): number {
  * the lease, so this falls inside the lease however the clocks differ or the node stalls.
  * Gives nothing when under half of the timeout is left: such a call would likely end unknown.
  */
-export function callDeadlineMs(claimBeganMs: number, nowMs: number, timeoutMs: number): number | undefined {
+export function callDeadlineMs(
+  claimBeganMs: number,
+  nowMs: number,
+  timeoutMs: number,
+): number | undefined {
   const deadlineMs = Math.min(nowMs, claimBeganMs + START_GRACE_MS) + timeoutMs;
   return deadlineMs - nowMs >= timeoutMs / 2 ? deadlineMs : undefined;
 }

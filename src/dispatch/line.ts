@@ -87,7 +87,11 @@ export class Line {
 
   /** Never throws. */
   async make(call: Call, booking: Booking): Promise<Report> {
-    const deadlineMs = callDeadlineMs(booking.beganMs, performance.now(), this.#configured.timeoutMs);
+    const deadlineMs = callDeadlineMs(
+      booking.beganMs,
+      performance.now(),
+      this.#configured.timeoutMs,
+    );
     if (deadlineMs === undefined) return this.disown(call, booking, "claim_too_slow");
     const outcome = await this.#send(call, deadlineMs);
     const wasOpen = this.#circuit.isOpen;

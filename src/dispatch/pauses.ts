@@ -9,7 +9,11 @@ export async function loadPausedProviders(reader: Reader): Promise<Set<string>> 
 }
 
 /** A paused provider gets no new call from any node. Its messages take a backup, or wait. */
-export function setProviderPaused(db: Database, provider: string, paused: boolean): Promise<unknown> {
+export function setProviderPaused(
+  db: Database,
+  provider: string,
+  paused: boolean,
+): Promise<unknown> {
   return db.transaction<unknown>([], (tx) =>
     paused
       ? tx.all(

@@ -47,7 +47,8 @@ export class Recorder {
       await sleep(FLUSH_RETRY_MS);
       await this.retryHeld();
     }
-    for (const report of this.#held.keys()) this.#log.error(loggable(report), "outcome was never stored");
+    for (const report of this.#held.keys())
+      this.#log.error(loggable(report), "outcome was never stored");
   }
 
   async settle(report: Report): Promise<void> {

@@ -26,7 +26,11 @@ const dueReplays = (nowMs: number) =>
 
 export async function findDueReplayLanes(reader: Reader, nowMs: number): Promise<LaneName[]> {
   const lanes = await reader.all(dueReplays(nowMs).select(["provider", "account_id"]).distinct());
-  return lanes.map(({ provider, account_id }) => ({ route: provider, account_id, purpose: "replay" }));
+  return lanes.map(({ provider, account_id }) => ({
+    route: provider,
+    account_id,
+    purpose: "replay",
+  }));
 }
 
 /** A replay may be the first copy to get through, so it passes the same checks as any claim. */
@@ -44,13 +48,18 @@ export const claimReplays: Operation<ReplayRequest, [Map<string, DueReplay[]>, C
           .where("account_id", "=", account_id)
           .limit(limit),
       );
-      const messages = await TrackedMessage.load(reader, due.map((row) => row.message_id));
+      const messages = await TrackedMessage.load(
+        reader,
+        due.map((row) => row.message_id),
+      );
       return due.flatMap(({ message_id, number }) => {
         const tracked = messages.get(message_id);
         return tracked ? [{ tracked, number }] : [];
       });
     });
-    const candidates = heads.then((byLane) => [...byLane.values()].flat().map((due) => due.tracked));
+    const candidates = heads.then((byLane) =>
+      [...byLane.values()].flat().map((due) => due.tracked),
+    );
     return Promise.all([heads, loadChecks(reader, candidates, locked)]);
   },
 
@@ -77,7 +86,8 @@ function claimReplay(
   const isSafe =
     tx.nowMs < tracked.message.expires_at_ms &&
     rows.every(
-      (row) => row.replay_scope === request.replayScope && endsAtMs < row.started_at_ms + request.windowMs,
+      (row) =>
+        row.replay_scope === request.replayScope && endsAtMs < row.started_at_ms + request.windowMs,
     ) &&
     recipients.every((one) => one.status === "unknown" && !checks.hasOptedOut(tracked, one));
 

@@ -17,7 +17,12 @@ export function reportOf(call: Call, provider: string, token: number, result: Se
   const about = { accountId, provider, attempt, claimToken: token, retryAfterMs };
   if (!call.isReplay) return { ...about, ...newsOf(result), exceptions };
   // A refusal of the replay says nothing about the first call.
-  return { ...about, outcome: "unknown", code: result.code, replayAgain: result.kind !== "rejected" };
+  return {
+    ...about,
+    outcome: "unknown",
+    code: result.code,
+    replayAgain: result.kind !== "rejected",
+  };
 }
 
 function newsOf(result: CallOutcome): News {
@@ -27,7 +32,11 @@ function newsOf(result: CallOutcome): News {
 }
 
 /** Resolves once the receipt is committed. */
-export async function recordReceipt(db: Database, provider: string, receipt: Receipt): Promise<Settlement> {
+export async function recordReceipt(
+  db: Database,
+  provider: string,
+  receipt: Receipt,
+): Promise<Settlement> {
   const { attempt, providerRef, recipient, ...news } = receipt;
   // A message never changes account, so this needs no lock. It tells which lock to take.
   const [message] = await db.rowsBy("messages", "id", [attempt.messageId]);

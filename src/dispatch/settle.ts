@@ -61,7 +61,11 @@ export const settleReports: Operation<Report, Loaded, Settlement> = {
   apply: (tx, reports, loaded) => reports.map((report) => settle(tx, report, loaded)),
 };
 
-function settle(tx: Transaction, report: Report, { messages, subscribers, optOuts }: Loaded): Settlement {
+function settle(
+  tx: Transaction,
+  report: Report,
+  { messages, subscribers, optOuts }: Loaded,
+): Settlement {
   const tracked = messages.get(report.attempt.messageId);
   const rows = tracked?.attempts.filter((attempt) => isAbout(report, attempt));
   if (!tracked || !rows?.length) return "no_such_attempt";
@@ -74,7 +78,9 @@ function settle(tx: Transaction, report: Report, { messages, subscribers, optOut
     // A signal that is not pinned to one address must not suppress the others.
     const signal = news !== report || rows.length === 1 ? news.signal : undefined;
     if (signal && !row.signals?.includes(signal)) {
-      tracked.changeAttempt(tx, row, { signals: row.signals ? `${row.signals},${signal}` : signal });
+      tracked.changeAttempt(tx, row, {
+        signals: row.signals ? `${row.signals},${signal}` : signal,
+      });
       signalled.push({ address, signal });
     }
     if (supersedes(news.outcome, row.outcome)) {
@@ -112,7 +118,10 @@ function changeFor(row: Attempt, news: News, report: Report, nowMs: number): Par
     updated_at_ms: nowMs,
   };
   if (row.replay_scope === null) return change;
-  return { ...change, ...nextReplay(row, { ...report, replayAgain: news.outcome === "unknown" }, nowMs) };
+  return {
+    ...change,
+    ...nextReplay(row, { ...report, replayAgain: news.outcome === "unknown" }, nowMs),
+  };
 }
 
 function nextReplay(row: Attempt, { replayAgain, retryAfterMs }: Report, nowMs: number) {

@@ -59,7 +59,10 @@ export async function* findUnknowns(reader: Reader, filter: UnknownFilter) {
 
   let after: string | undefined = "";
   while (after !== undefined) {
-    const batch = await TrackedMessage.complete(reader, await reader.all(unknowns.where("id", ">", after)));
+    const batch = await TrackedMessage.complete(
+      reader,
+      await reader.all(unknowns.where("id", ">", after)),
+    );
     yield batch;
     after = batch[BATCH_SIZE - 1]?.message.id;
   }
@@ -85,12 +88,18 @@ export async function resolveUnknowns(
   return resolutions;
 }
 
-function obstacleTo(verdict: Verdict, tracked: TrackedMessage, nowMs: number): Obstacle | undefined {
+function obstacleTo(
+  verdict: Verdict,
+  tracked: TrackedMessage,
+  nowMs: number,
+): Obstacle | undefined {
   const { message, extras, attempts } = tracked;
   if (verdict !== "resend") return undefined;
   // The default lifetime is ours to extend. One that the caller set, or a login code's, is not.
   if (extras.ttlMs !== undefined && message.expires_at_ms <= nowMs) return "past_its_lifetime";
-  const isReplaying = attempts.some((row) => row.replay_at_ms !== null && row.lease_until_ms > nowMs);
+  const isReplaying = attempts.some(
+    (row) => row.replay_at_ms !== null && row.lease_until_ms > nowMs,
+  );
   return isReplaying ? "being_replayed" : undefined;
 }
 
@@ -121,7 +130,8 @@ const applyDecisions: Operation<
       const code = verdict === "failed" ? "operator_failed" : null;
       tracked.rule(tx, tracked.having("unknown"), { kind: verdict, code, decided_by: by, note });
       for (const attempt of tracked.attempts) {
-        if (attempt.replay_at_ms !== null) tracked.changeAttempt(tx, attempt, { replay_at_ms: null });
+        if (attempt.replay_at_ms !== null)
+          tracked.changeAttempt(tx, attempt, { replay_at_ms: null });
       }
       const { message, extras } = tracked;
       const expires_at_ms = extras.ttlMs ? message.expires_at_ms : tx.nowMs + DEFAULT_TTL_MS;

@@ -36,7 +36,11 @@ export function notFound(message: string, extras?: ErrorExtras): ApiError {
 
 export function assertRoomFor(what: string, existing: readonly unknown[], limit: number): void {
   if (existing.length < limit) return;
-  throw new ApiError(422, "limit_reached", `An account has at most ${limit} ${what}. Delete one first.`);
+  throw new ApiError(
+    422,
+    "limit_reached",
+    `An account has at most ${limit} ${what}. Delete one first.`,
+  );
 }
 
 export const RETRY_SOON = { "retry-after": "1" } as const;

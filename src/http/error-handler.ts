@@ -24,7 +24,11 @@ export function errorHandler(log: Logger) {
 }
 
 const UNREADABLE: Readonly<Record<string, ApiError>> = {
-  HPE_HEADER_OVERFLOW: new ApiError(431, "headers_too_large", "The headers are larger than 16 KiB."),
+  HPE_HEADER_OVERFLOW: new ApiError(
+    431,
+    "headers_too_large",
+    "The headers are larger than 16 KiB.",
+  ),
   ERR_HTTP_REQUEST_TIMEOUT: new ApiError(408, "request_timeout", "The request came too slowly."),
 };
 

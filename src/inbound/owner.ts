@@ -19,10 +19,18 @@ export async function findOwner(
   const addresses = to.flatMap((address) => SENDER_ADDRESSES[channel].normalise(address) ?? []);
   const named = await reader.rowsBy("senders", "address", addresses);
   for (const address of addresses) {
-    const sender = named.find((s) => s.address === address && s.channel === channel && s.route !== SANDBOX);
+    const sender = named.find(
+      (s) => s.address === address && s.channel === channel && s.route !== SANDBOX,
+    );
     if (sender) return sender;
   }
-  const ofChannel = query.selectFrom("senders").selectAll().where("channel", "=", channel).orderBy("id");
-  const users = (await reader.all(ofChannel)).filter((s) => providersOf(s.route).includes(provider));
+  const ofChannel = query
+    .selectFrom("senders")
+    .selectAll()
+    .where("channel", "=", channel)
+    .orderBy("id");
+  const users = (await reader.all(ofChannel)).filter((s) =>
+    providersOf(s.route).includes(provider),
+  );
   return new Set(users.map((sender) => sender.account_id)).size === 1 ? users[0] : undefined;
 }

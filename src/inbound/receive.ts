@@ -62,11 +62,20 @@ const receiveAll: Operation<Arrival, Loaded, void> = {
   async load(reader, arrivals) {
     const contacts = arrivals.map(({ contact }) => contact);
     const [keys, optOuts, meters, profiles, subscribers] = await Promise.all([
-      KeyBook.load(reader, arrivals.map(({ key }) => key)),
+      KeyBook.load(
+        reader,
+        arrivals.map(({ key }) => key),
+      ),
       OptOuts.load(reader, contacts),
       Meters.load(reader, contacts.map(replyMeterId)),
-      loadProfiles(reader, arrivals.map(({ sender }) => sender.profile_id)),
-      Subscribers.load(reader, contacts.map((contact) => contact.account_id)),
+      loadProfiles(
+        reader,
+        arrivals.map(({ sender }) => sender.profile_id),
+      ),
+      Subscribers.load(
+        reader,
+        contacts.map((contact) => contact.account_id),
+      ),
     ]);
     return { keys, optOuts, meters, profiles, subscribers };
   },
@@ -82,7 +91,11 @@ const receiveAll: Operation<Arrival, Loaded, void> = {
     }),
 };
 
-function store(tx: Transaction, { inbound, sender, contact, key }: Arrival, { subscribers }: Loaded): void {
+function store(
+  tx: Transaction,
+  { inbound, sender, contact, key }: Arrival,
+  { subscribers }: Loaded,
+): void {
   if (!inbound.content) return;
   const { body, mediaUrls = [], subject = "" } = inbound.content;
   const to = storable(inbound.to[0] ?? sender.address);
@@ -99,7 +112,12 @@ function store(tx: Transaction, { inbound, sender, contact, key }: Arrival, { su
     },
   };
   const draft = draftMessage(tx, sender.account_id, "inbound", content);
-  const terms = { route: sender.route, profileId: sender.profile_id, priceMicros: 0, keyHash: key.hash };
+  const terms = {
+    route: sender.route,
+    profileId: sender.profile_id,
+    priceMicros: 0,
+    keyHash: key.hash,
+  };
   const message = storeMessage(tx, draft, terms);
   subscribers.publish(tx, eventOf(message, content.extras, { name: "received", to }, tx.nowMs));
 }
@@ -111,7 +129,8 @@ function obey(tx: Transaction, arrival: Arrival, { optOuts, profiles, meters }: 
   const intent: Intent | undefined = inbound.intent ?? typed;
   if (!intent || inbound.type === "email") return;
   // Undoing a setting in an app lifts only what that setting did, and not a typed STOP.
-  if (intent === "start" && !inbound.content && optOuts.blocking(contact)?.reason !== "blocked") return;
+  if (intent === "start" && !inbound.content && optOuts.blocking(contact)?.reason !== "blocked")
+    return;
 
   const isNews =
     intent === "help" ||
@@ -132,7 +151,14 @@ function queueReply(tx: Transaction, { sender, contact }: Arrival, body: string)
   const to = RECIPIENT_ADDRESSES[type].normalise(contact.address);
   const price = unitPrice(tx.account(account_id).plan, type, from);
   if (!to || price === undefined) return;
-  const draft = draftMessage(tx, account_id, "reply", { type, from, to, body, tags: [], extras: {} });
+  const draft = draftMessage(tx, account_id, "reply", {
+    type,
+    from,
+    to,
+    body,
+    tags: [],
+    extras: {},
+  });
   storeMessage(tx, draft, { route, profileId, priceMicros: price * draft.units, keyHash: null });
 }
 

@@ -5,7 +5,16 @@ import type { Extras } from "./content.ts";
 import type { Message } from "./message.ts";
 import type { Standing } from "./states.ts";
 
-const SHARED = ["sent", "delivered", "failed", "unknown", "cancelled", "expired", "skipped", "received"];
+const SHARED = [
+  "sent",
+  "delivered",
+  "failed",
+  "unknown",
+  "cancelled",
+  "expired",
+  "skipped",
+  "received",
+];
 
 export const MESSAGE_EVENT_TYPES = [...SHARED, "read"].map((name) => `message.${name}`);
 export const EVENT_TYPES = [

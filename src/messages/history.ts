@@ -46,7 +46,8 @@ function matching(accountId: number, filter: HistoryFilter) {
     .selectFrom("messages")
     .where("account_id", "=", accountId)
     .where("purpose", "<>", "verify");
-  if (direction) matches = matches.where("purpose", direction === "inbound" ? "=" : "<>", "inbound");
+  if (direction)
+    matches = matches.where("purpose", direction === "inbound" ? "=" : "<>", "inbound");
   if (status) matches = matches.where("status", "=", status);
   if (type) matches = matches.where("type", "=", type);
   if (from) matches = matches.where("sender", "in", from);

@@ -62,7 +62,8 @@ export function keyed<Input, Verdict>(
     apply: (tx, requests, [unrevoked, keys, desk]) =>
       requests.map(({ caller, key, input, answer }) => {
         if (!unrevoked.has(caller.credentialId)) return { kind: "revoked" };
-        if (!key && sends && tx.account(caller.accountId).requires_key) return { kind: "key_required" };
+        if (!key && sends && tx.account(caller.accountId).requires_key)
+          return { kind: "key_required" };
         return keys.once(tx, key, () => answer(desk.admit(tx, input, key?.hash ?? null), tx.nowMs));
       }),
   };

@@ -58,10 +58,12 @@ export function storeMessage(tx: Transaction, draft: Draft, terms: Terms): Messa
   tx.insert("messages", message);
   const message_id = message.id;
   if (labels.length > 0) {
-    for (const label of new Set(labels)) tx.insert("message_tags", { account_id, label, message_id });
+    for (const label of new Set(labels))
+      tx.insert("message_tags", { account_id, label, message_id });
   }
   for (const { address } of contacts) {
-    if (address !== content.to) tx.insert("further_recipients", { account_id, address, message_id });
+    if (address !== content.to)
+      tx.insert("further_recipients", { account_id, address, message_id });
   }
   postDifference(tx, message, NOTHING_OWED, message);
   if (message.status === "queued" && dueAtMs === tx.nowMs) tx.announce(MESSAGE_DUE, message);

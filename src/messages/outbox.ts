@@ -100,7 +100,8 @@ export class Outbox {
       const { prepaid, verifyMicros } = PLANS[account.plan];
       priceMicros = draft.purpose === "verify" ? 0 : price * draft.units;
       const neededMicros = draft.purpose === "verify" ? verifyMicros : priceMicros;
-      if (prepaid && availableMicros(account) < neededMicros) return { reason: "insufficient_balance" };
+      if (prepaid && availableMicros(account) < neededMicros)
+        return { reason: "insufficient_balance" };
       if (meter) meters.add(tx, meter, use.units);
     }
     countRequest(tx, account, limits);

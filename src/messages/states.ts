@@ -44,7 +44,10 @@ export function supersedes(report: AttemptOutcome, recorded: AttemptOutcome): bo
 }
 
 /** Takes one recipient's attempts and latest ruling. */
-export function standingOf(attempts: readonly Attempt[], latestRuling: Ruling | undefined): Standing {
+export function standingOf(
+  attempts: readonly Attempt[],
+  latestRuling: Ruling | undefined,
+): Standing {
   let best: Attempt | undefined;
   let last: Attempt | undefined;
   for (const attempt of attempts) {

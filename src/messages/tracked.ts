@@ -10,7 +10,9 @@ import { eventOf, stepsBetween } from "./events.ts";
 import { MESSAGE_DUE, type Message } from "./message.ts";
 import { type Attempt, leadingStanding, type Ruling, type Standing, standingOf } from "./states.ts";
 
-export type Schedule = Partial<Pick<Message, "route" | "due_at_ms" | "expires_at_ms" | "attempt_count">>;
+export type Schedule = Partial<
+  Pick<Message, "route" | "due_at_ms" | "expires_at_ms" | "attempt_count">
+>;
 
 export interface Recipient extends Standing {
   readonly index: number;
@@ -48,14 +50,22 @@ export class TrackedMessage {
   /** For rows that are loaded already. One that was never touched needs no further read. */
   static async complete(reader: Reader, messages: readonly Message[]): Promise<TrackedMessage[]> {
     const touched = messages.filter((row) => row.attempt_count > 0 || row.status !== "queued");
-    return messages.map(await loadPasts(reader, touched.map((row) => row.id)));
+    return messages.map(
+      await loadPasts(
+        reader,
+        touched.map((row) => row.id),
+      ),
+    );
   }
 
   /** With the changes made since the last `advance`. */
   standings(): Recipient[] {
     return this.#addresses.map((address, index) => {
       const isTheirs = (row: Attempt | Ruling) => row.recipient_index === index;
-      const { status, owes, code } = standingOf(this.attempts.filter(isTheirs), this.rulings.findLast(isTheirs));
+      const { status, owes, code } = standingOf(
+        this.attempts.filter(isTheirs),
+        this.rulings.findLast(isTheirs),
+      );
       return { index, address, status, owes, code };
     });
   }
@@ -134,7 +144,13 @@ export class TrackedMessage {
   }
 
   /** Login codes have no events: callers never get those messages' ids. */
-  tell(tx: Transaction, subscribers: Subscribers, name: string, to: string, code?: string | null): void {
+  tell(
+    tx: Transaction,
+    subscribers: Subscribers,
+    name: string,
+    to: string,
+    code?: string | null,
+  ): void {
     if (this.message.purpose === "verify") return;
     subscribers.publish(tx, eventOf(this.message, this.extras, { name, to, code }, tx.nowMs));
   }

@@ -20,7 +20,8 @@ export const RECIPIENT_ADDRESSES: Readonly<Record<Channel, AddressForm>> = {
   rcs: PHONE,
   whatsapp: {
     ...PHONE,
-    normalise: (typed) => modernised(normalisePhone(typed.replace(/^\s*\+521(?=\d{10}\s*$)/, "+52"))),
+    normalise: (typed) =>
+      modernised(normalisePhone(typed.replace(/^\s*\+521(?=\d{10}\s*$)/, "+52"))),
   },
   email: { expected: "an email address, like ada@example.com", normalise: normaliseEmail },
   telegram: {

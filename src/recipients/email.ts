@@ -13,8 +13,11 @@ export function normaliseEmail(typed: string): string | undefined {
     .toLowerCase()
     .replace(/^mailto:/, "");
   // The conversion would cut a domain at `/` or `?`, and mail would go to what was left.
-  const [, local = "", typedDomain = ""] = /^([^@]{1,64})@([\p{L}\p{M}\p{N}.-]+)$/u.exec(text) ?? [];
+  const [, local = "", typedDomain = ""] =
+    /^([^@]{1,64})@([\p{L}\p{M}\p{N}.-]+)$/u.exec(text) ?? [];
   const domain = domainToASCII(typedDomain);
   const address = `${local}@${domain}`;
-  return address.length <= 254 && LOCAL_PART.test(local) && DOMAIN.test(domain) ? address : undefined;
+  return address.length <= 254 && LOCAL_PART.test(local) && DOMAIN.test(domain)
+    ? address
+    : undefined;
 }

@@ -11,7 +11,10 @@ let used = 0;
  * A prefixed ULID. Ids sort by time, so tables grow at one end and history needs no sort. Those
  * of one millisecond share a stem and count up, which keeps them in order and costs little.
  */
-export function newId(prefix: "msg" | "org" | "evt" | "whk" | "ver" | "tmpl", nowMs: number): string {
+export function newId(
+  prefix: "msg" | "org" | "evt" | "whk" | "ver" | "tmpl",
+  nowMs: number,
+): string {
   if (nowMs > stemMs || used === ENDINGS.length) {
     stemMs = Math.max(nowMs, stemMs + 1);
     // Ids are names, not secrets, so they need no costly randomness.

@@ -26,14 +26,23 @@ export function capsOf(tx: Transaction, { id, account_id, channel, address }: Co
   const caps: Cap[] = [
     { name: "recipient", meterId: `codes/${id}`, limit: 5, windowMs: 10 * MINUTE_MS },
     { name: "recipient", meterId: `codes/day/${id}`, limit: 20, windowMs: DAY_MS },
-    { name: "account", meterId: `${account_id}/codes/${channel}`, limit: codesPerAccount, windowMs: HOUR_MS },
+    {
+      name: "account",
+      meterId: `${account_id}/codes/${channel}`,
+      limit: codesPerAccount,
+      windowMs: HOUR_MS,
+    },
   ];
   if (channel !== "sms") return caps;
   const meterId = `${account_id}/codes/${address.slice(0, -RANGE_DIGITS)}`;
   return [...caps, { name: "prefix", meterId, limit: codesPerPrefix, windowMs: HOUR_MS }];
 }
 
-export function checkCaps(meters: Meters, caps: readonly Cap[], nowMs: number): CapReached | undefined {
+export function checkCaps(
+  meters: Meters,
+  caps: readonly Cap[],
+  nowMs: number,
+): CapReached | undefined {
   for (const cap of caps) {
     const { used, resets_at_ms } = meters.window(cap.meterId, cap.windowMs, nowMs);
     if (cap.limit !== null && used >= cap.limit) {
@@ -44,11 +53,17 @@ export function checkCaps(meters: Meters, caps: readonly Cap[], nowMs: number): 
 }
 
 export function countCode(tx: Transaction, meters: Meters, caps: readonly Cap[]): void {
-  for (const { meterId, windowMs } of caps) meters.add(tx, meters.window(meterId, windowMs, tx.nowMs), 1);
+  for (const { meterId, windowMs } of caps)
+    meters.add(tx, meters.window(meterId, windowMs, tx.nowMs), 1);
 }
 
 /** A code that was entered stops counting against the shared caps, so real traffic never meets them. */
-export function forgiveCode(tx: Transaction, meters: Meters, caps: readonly Cap[], sentAtMs: number): void {
+export function forgiveCode(
+  tx: Transaction,
+  meters: Meters,
+  caps: readonly Cap[],
+  sentAtMs: number,
+): void {
   for (const { name, meterId, windowMs } of caps) {
     const meter = name !== "recipient" && meters.running(meterId, tx.nowMs);
     if (meter && meter.resets_at_ms - windowMs <= sentAtMs) meters.add(tx, meter, -1);

@@ -15,7 +15,8 @@ export interface Check {
 }
 
 /** `valid` is true for one check only: a code is used once. */
-export type CheckResult = { readonly verification: Verification; readonly valid: boolean } | undefined;
+export type CheckResult =
+  { readonly verification: Verification; readonly valid: boolean } | undefined;
 
 /** Checks are judged in order under the account's lock, so simultaneous guesses win nothing. */
 export const checkCodes = keyed(loadDesk, { sends: false });
@@ -29,8 +30,12 @@ async function loadDesk(
   const [rows, tx] = await Promise.all([reader.rowsBy("verifications", "id", ids), locked]);
   const accountIds = new Set(checks.map((check) => check.accountId));
   const ofCallers = rows.filter((row) => accountIds.has(row.account_id));
-  const capsFor = (row: Verification) => capsOf(tx, contactOf(tx, row.account_id, row.channel, row.recipient));
-  const meters = await Meters.load(reader, ofCallers.flatMap(capsFor).map((cap) => cap.meterId));
+  const capsFor = (row: Verification) =>
+    capsOf(tx, contactOf(tx, row.account_id, row.channel, row.recipient));
+  const meters = await Meters.load(
+    reader,
+    ofCallers.flatMap(capsFor).map((cap) => cap.meterId),
+  );
   const verifications = indexBy(ofCallers, (row) => row.id);
 
   return {

@@ -37,7 +37,8 @@ interface CodeDraft extends Draft {
 }
 
 /** A sandbox code can be looked up, so it must never be the one that a real message carries. */
-const slotOf = (contactId: string, { sandbox }: Pick<Verification, "sandbox">) => `${contactId}/${sandbox}`;
+const slotOf = (contactId: string, { sandbox }: Pick<Verification, "sandbox">) =>
+  `${contactId}/${sandbox}`;
 
 interface Loaded {
   readonly drafts: Map<Start, CodeDraft | StartRefusal>;
@@ -58,21 +59,49 @@ async function loadDesk(
 ): Promise<Desk<Start, Verification | StartRefusal>> {
   const contacts = starts.map((start) => start.contact);
   const [senders, templates, tx] = await Promise.all([
-    reader.rowsBy("senders", "account_id", contacts.map((contact) => contact.account_id)),
-    reader.rowsBy("verify_templates", "id", starts.flatMap((start) => start.templateId ?? [])),
+    reader.rowsBy(
+      "senders",
+      "account_id",
+      contacts.map((contact) => contact.account_id),
+    ),
+    reader.rowsBy(
+      "verify_templates",
+      "id",
+      starts.flatMap((start) => start.templateId ?? []),
+    ),
     locked,
   ]);
   const drafts = new Map(starts.map((start) => [start, draftOf(tx, start, senders, templates)]));
   const meterIds = contacts.flatMap((contact) => capsOf(tx, contact).map((cap) => cap.meterId));
   const [rows, meters, outbox] = await Promise.all([
-    reader.rowsBy("verifications", "recipient_id", contacts.map((contact) => contact.id)),
+    reader.rowsBy(
+      "verifications",
+      "recipient_id",
+      contacts.map((contact) => contact.id),
+    ),
     Meters.load(reader, meterIds),
-    Outbox.load(reader, [...drafts.values()].filter((draft) => "content" in draft), locked),
+    Outbox.load(
+      reader,
+      [...drafts.values()].filter((draft) => "content" in draft),
+      locked,
+    ),
   ]);
-  const useful = rows.filter((row) => row.status === "pending" && row.expires_at_ms >= tx.nowMs + USEFUL_LIFE_MS);
-  const messages = await reader.rowsBy("messages", "id", useful.map((row) => row.message_id));
+  const useful = rows.filter(
+    (row) => row.status === "pending" && row.expires_at_ms >= tx.nowMs + USEFUL_LIFE_MS,
+  );
+  const messages = await reader.rowsBy(
+    "messages",
+    "id",
+    useful.map((row) => row.message_id),
+  );
   const unsent = new Set(messages.filter(({ status }) => status === "queued").map(({ id }) => id));
-  const loaded = { drafts, pending: indexBy(useful, (row) => slotOf(row.recipient_id, row)), unsent, meters, outbox };
+  const loaded = {
+    drafts,
+    pending: indexBy(useful, (row) => slotOf(row.recipient_id, row)),
+    unsent,
+    meters,
+    outbox,
+  };
   return { admit: (tx, start, keyHash) => admit(tx, start, keyHash, loaded) };
 }
 
@@ -82,7 +111,8 @@ function draftOf(
   senders: readonly Sender[],
   templates: readonly CodeTemplate[],
 ): CodeDraft | StartRefusal {
-  const isOwn = (row: Sender | CodeTemplate) => row.account_id === contact.account_id && row.channel === channel;
+  const isOwn = (row: Sender | CodeTemplate) =>
+    row.account_id === contact.account_id && row.channel === channel;
   const template = templates.filter(isOwn).find(({ id }) => id === templateId);
   if (templateId && !template) return { reason: "template_not_found" };
   const own = senders.filter(isOwn);

@@ -14,7 +14,11 @@ const DEFAULT_WORDING: Pick<CodeTemplate, "subject" | "body" | "body_type"> = {
 
 export function listTemplates(reader: Reader, accountId: number): Promise<CodeTemplate[]> {
   return reader.all(
-    query.selectFrom("verify_templates").selectAll().where("account_id", "=", accountId).orderBy("id"),
+    query
+      .selectFrom("verify_templates")
+      .selectAll()
+      .where("account_id", "=", accountId)
+      .orderBy("id"),
   );
 }
 
@@ -27,6 +31,13 @@ export function wordCode(
 ): Content {
   if (type !== "email") return { type, from, to, body, tags: [], extras: {} };
   const html = body_type === "html" ? body : undefined;
-  const email = { to: [{ address: to }], cc: [], bcc: [], replyTo: [], subject: subject ?? "", html };
+  const email = {
+    to: [{ address: to }],
+    cc: [],
+    bcc: [],
+    replyTo: [],
+    subject: subject ?? "",
+    html,
+  };
   return { type, from, to, body: html ? "" : body, tags: [], extras: { email } };
 }

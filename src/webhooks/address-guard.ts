@@ -20,9 +20,11 @@ export class AddressGuard {
   permits(ip: string, protocol: string): boolean {
     // This unwraps an IPv4 address that is written as an IPv6 one.
     const address = ipaddr.process(ip);
-    const isIn = (network: Network) => address.kind() === network[0].kind() && address.match(network);
+    const isIn = (network: Network) =>
+      address.kind() === network[0].kind() && address.match(network);
     if (this.#allowed.some(isIn)) return true;
-    const isPublic = address.range() === "unicast" && (address.kind() === "ipv4" || isIn(GLOBAL_IPV6));
+    const isPublic =
+      address.range() === "unicast" && (address.kind() === "ipv4" || isIn(GLOBAL_IPV6));
     return isPublic && protocol === "https:";
   }
 

@@ -13,7 +13,14 @@ import { DELIVERY_DUE } from "./subscribers.ts";
 export type Delivery = Row<"webhook_deliveries">;
 export type Try = PostResult & { readonly atMs: number; readonly failover?: true };
 
-const RETRY_DELAYS_MS = [MINUTE_MS, 5 * MINUTE_MS, 30 * MINUTE_MS, 2 * HOUR_MS, 12 * HOUR_MS, 24 * HOUR_MS];
+const RETRY_DELAYS_MS = [
+  MINUTE_MS,
+  5 * MINUTE_MS,
+  30 * MINUTE_MS,
+  2 * HOUR_MS,
+  12 * HOUR_MS,
+  24 * HOUR_MS,
+];
 /** A claim only puts a delivery off. If its node dies, it falls due again: events may repeat. */
 const CLAIM_MS = MINUTE_MS;
 const TRIES_KEPT = 30;
@@ -137,7 +144,9 @@ export async function replayDeliveries(
     .where("endpoint_id", "=", endpoint.id)
     .returning("failures");
   const replayed = await tx.all(
-    eventId === undefined ? restart.where("status", "<>", "delivered") : restart.where("event_id", "=", eventId),
+    eventId === undefined
+      ? restart.where("status", "<>", "delivered")
+      : restart.where("event_id", "=", eventId),
   );
   tx.announce(DELIVERY_DUE, endpoint);
   return replayed.length;

@@ -40,6 +40,10 @@ export async function removeEndpoint(tx: Transaction, id: string): Promise<void>
 /** Oldest first. Those of profiles are among them. */
 export function listEndpoints(reader: Reader, accountId: number): Promise<Endpoint[]> {
   return reader.all(
-    query.selectFrom("webhook_endpoints").selectAll().where("account_id", "=", accountId).orderBy("id"),
+    query
+      .selectFrom("webhook_endpoints")
+      .selectAll()
+      .where("account_id", "=", accountId)
+      .orderBy("id"),
   );
 }

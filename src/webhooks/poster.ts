@@ -56,7 +56,9 @@ export class Poster {
     return (hostname, _, done) => {
       this.#lookUp(hostname).then(
         (addresses) => {
-          const permitted = addresses.filter(({ address }) => this.#guard.permits(address, protocol));
+          const permitted = addresses.filter(({ address }) =>
+            this.#guard.permits(address, protocol),
+          );
           const refusal = Object.assign(new Error(ADDRESS_REFUSED), { code: ADDRESS_REFUSED });
           done(permitted.length > 0 ? null : refusal, permitted);
         },

@@ -42,7 +42,9 @@ export class Subscribers {
   publish(tx: Transaction, { type, accountId, profileId, data }: WebhookEvent): void {
     const endpoints = this.#byAccount
       .get(accountId)
-      ?.filter(({ types, profile_id }) => types.has(type) && (profile_id ?? profileId) === profileId);
+      ?.filter(
+        ({ types, profile_id }) => types.has(type) && (profile_id ?? profileId) === profileId,
+      );
     if (!endpoints?.length) return;
 
     const id = newId("evt", tx.nowMs);

@@ -80,10 +80,27 @@ export function addAccountCommands(program: Command): void {
       "messages a month to each country",
       limitParser(0, "none", "plan"),
     )
-    .option("--codes-per-account <limit>", "login codes an hour that nobody enters", limitParser(0, "none", "plan"))
-    .option("--codes-per-prefix <limit>", "the same, to each block of 1,000 numbers", limitParser(0, "none", "plan"))
-    .addOption(new Option("--require-key <switch>", "refuse a send that has no Idempotency-Key").choices(["on", "off"]))
-    .option("--repeat-guard <window>", 'send one text to one recipient only once in this long: 90s, 10m, 2h, 1d or "off"', parseWindow)
+    .option(
+      "--codes-per-account <limit>",
+      "login codes an hour that nobody enters",
+      limitParser(0, "none", "plan"),
+    )
+    .option(
+      "--codes-per-prefix <limit>",
+      "the same, to each block of 1,000 numbers",
+      limitParser(0, "none", "plan"),
+    )
+    .addOption(
+      new Option("--require-key <switch>", "refuse a send that has no Idempotency-Key").choices([
+        "on",
+        "off",
+      ]),
+    )
+    .option(
+      "--repeat-guard <window>",
+      'send one text to one recipient only once in this long: 90s, 10m, 2h, 1d or "off"',
+      parseWindow,
+    )
     .addHelpText("after", '\nA limit is a whole number, "none", or "plan" for the plan\'s own.')
     .action((name: string, options: SetOptions, command: Command) =>
       withDatabase(command, async (db) => {
@@ -119,7 +136,9 @@ export function addAccountCommands(program: Command): void {
       .action((name: string, _, command: Command) =>
         withDatabase(command, async (db) => {
           const account = await changeAccount(db, (await findAccount(db, name)).id, { paused });
-          const text = paused ? "is paused. Its messages wait until you resume it, or they expire" : "is sending";
+          const text = paused
+            ? "is paused. Its messages wait until you resume it, or they expire"
+            : "is sending";
           return { json: { name: account.name, paused }, text: `${account.name} ${text}.` };
         }),
       );

@@ -9,7 +9,9 @@ import { table, withDatabase } from "../command.ts";
 import { channelOption } from "../options.ts";
 
 export function addOptOutCommands(program: Command): void {
-  const optOuts = program.command("opt-out").description("see and change whom an account may not send to");
+  const optOuts = program
+    .command("opt-out")
+    .description("see and change whom an account may not send to");
 
   optOuts
     .command("list <account>")
@@ -40,11 +42,15 @@ export function addOptOutCommands(program: Command): void {
         withDatabase(command, async (db) => {
           const { normalise, expected } = RECIPIENT_ADDRESSES[channel];
           const address = normalise(typed);
-          if (!address) throw new InputError(`On ${channel}, an address must be ${expected}. Check --channel.`);
+          if (!address)
+            throw new InputError(`On ${channel}, an address must be ${expected}. Check --channel.`);
           const contact = contactOf(db, (await findAccount(db, name)).id, channel, address);
           const changed = await setOptOut(db, contact, optedOut);
           const state = `${changed ? "is now" : "was already"} ${optedOut ? "blocked" : "allowed"}`;
-          return { json: { channel, address, optedOut, changed }, text: `${address} ${state} on ${channel}.` };
+          return {
+            json: { channel, address, optedOut, changed },
+            text: `${address} ${state} on ${channel}.`,
+          };
         }),
       );
   }

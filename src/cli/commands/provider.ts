@@ -15,14 +15,21 @@ export function addProviderCommands(program: Command): void {
     .action((_, command: Command) =>
       withDatabase(command, async (db) => {
         const paused = await loadPausedProviders(db);
-        const list = (await knownProviders(db, command)).map((name) => ({ name, paused: paused.has(name) }));
+        const list = (await knownProviders(db, command)).map((name) => ({
+          name,
+          paused: paused.has(name),
+        }));
         const rows = list.map(({ name, paused }) => [name, paused ? "PAUSED" : "on"]);
         return { json: { providers: list }, text: table([["NAME", "SENDING"], ...rows]) };
       }),
     );
 
   for (const [verb, paused, description] of [
-    ["pause", true, "give a provider no new calls, on any node; its messages take a backup or wait"],
+    [
+      "pause",
+      true,
+      "give a provider no new calls, on any node; its messages take a backup or wait",
+    ],
     ["resume", false, "let a paused provider be called again"],
   ] as const) {
     providers
@@ -32,7 +39,9 @@ export function addProviderCommands(program: Command): void {
         withDatabase(command, async (db) => {
           const known = await knownProviders(db, command);
           if (!known.includes(name)) {
-            throw new InputError(`No provider is named "${name}". These exist: ${known.join(", ")}.`);
+            throw new InputError(
+              `No provider is named "${name}". These exist: ${known.join(", ")}.`,
+            );
           }
           await setProviderPaused(db, name, paused);
           return { json: { name, paused }, text: `${name} is ${paused ? "paused" : "sending"}.` };

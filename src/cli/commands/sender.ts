@@ -1,4 +1,4 @@
-import { type Command } from "commander";
+import type { Command } from "commander";
 import { findAccount } from "../../accounts/accounts.ts";
 import { SANDBOX } from "../../accounts/routes.ts";
 import { SENDER_ADDRESSES } from "../../accounts/sender-addresses.ts";
@@ -40,7 +40,8 @@ export function addSenderCommands(program: Command): void {
         const sender = await addSender(db, { accountId, channel, address }, provider);
         const rerouted = await rerouteQueued(db, sender);
         const { json, text } = describeSender(sender);
-        const moved = rerouted > 0 ? ` Its queued messages (${rerouted}) will go that way too.` : "";
+        const moved =
+          rerouted > 0 ? ` Its queued messages (${rerouted}) will go that way too.` : "";
         return { json: { ...json, rerouted }, text: `${account} now sends from ${text}.${moved}` };
       }),
     );

@@ -3,7 +3,12 @@ import { Argument, type Command } from "commander";
 import { findAccount, listAccounts } from "../../accounts/accounts.ts";
 import type { Reader } from "../../db/reader.ts";
 import type { Verdict } from "../../db/tables.ts";
-import { findUnknowns, type Obstacle, resolveUnknowns, type UnknownFilter } from "../../dispatch/unknowns.ts";
+import {
+  findUnknowns,
+  type Obstacle,
+  resolveUnknowns,
+  type UnknownFilter,
+} from "../../dispatch/unknowns.ts";
 import type { TrackedMessage } from "../../messages/tracked.ts";
 import { InputError } from "../../support/input-error.ts";
 import { isoTime } from "../../support/time.ts";
@@ -46,7 +51,9 @@ const withFilter = (command: Command) =>
     .option("--until <time>", "only calls made before it", parseTime);
 
 export function addUnknownCommands(program: Command): void {
-  const unknowns = program.command("unknown").description("decide about messages that may or may not have been sent");
+  const unknowns = program
+    .command("unknown")
+    .description("decide about messages that may or may not have been sent");
 
   withFilter(unknowns.command("list"))
     .description("list them, oldest first, with what is known")
@@ -58,10 +65,31 @@ export function addUnknownCommands(program: Command): void {
           list.push(...batch.map((tracked) => describe(tracked, names)));
         }
         const rows = list.map((one) =>
-          [one.messageId, one.account, one.type, one.to.join(","), one.provider, one.calledAt, one.code, one.replayAt ?? ""].map(String),
+          [
+            one.messageId,
+            one.account,
+            one.type,
+            one.to.join(","),
+            one.provider,
+            one.calledAt,
+            one.code,
+            one.replayAt ?? "",
+          ].map(String),
         );
-        const heading = ["MESSAGE", "ACCOUNT", "TYPE", "TO", "PROVIDER", "CALLED", "WHY", "NEXT REPLAY"];
-        return { json: { unknowns: list }, text: list.length > 0 ? table([heading, ...rows]) : "There are no unknowns." };
+        const heading = [
+          "MESSAGE",
+          "ACCOUNT",
+          "TYPE",
+          "TO",
+          "PROVIDER",
+          "CALLED",
+          "WHY",
+          "NEXT REPLAY",
+        ];
+        return {
+          json: { unknowns: list },
+          text: list.length > 0 ? table([heading, ...rows]) : "There are no unknowns.",
+        };
       }),
     );
 
@@ -90,13 +118,17 @@ Example:
         const { all, dryRun = false, note } = options;
         const filter = { ...(await filterOf(db, options)), ids: ids.length > 0 ? ids : undefined };
         if (!all && Object.values(filter).every((value) => value === undefined)) {
-          throw new InputError("Say which: give message ids, a filter such as --provider, or --all.");
+          throw new InputError(
+            "Say which: give message ids, a filter such as --provider, or --all.",
+          );
         }
         const by = options.by?.trim() || userInfo().username;
         const found = await resolveUnknowns(db, filter, { verdict, by, note }, { dryRun });
         const foundIds = new Set(found.map(({ messageId }) => messageId));
         const missing = ids.filter((id) => !foundIds.has(id));
-        const resolved = found.filter(({ obstacle }) => !obstacle).map(({ messageId }) => messageId);
+        const resolved = found
+          .filter(({ obstacle }) => !obstacle)
+          .map(({ messageId }) => messageId);
         const skipped = [
           ...found.flatMap(({ messageId, obstacle }) => (obstacle ? { messageId, obstacle } : [])),
           ...missing.map((messageId) => ({ messageId, obstacle: "not_unknown" as const })),
@@ -104,7 +136,9 @@ Example:
         if (skipped.length > 0) process.exitCode = 1;
         const text = [
           ...resolved,
-          ...skipped.map(({ messageId, obstacle }) => `${messageId} is left as it is: ${OBSTACLES[obstacle]}.`),
+          ...skipped.map(
+            ({ messageId, obstacle }) => `${messageId} is left as it is: ${OBSTACLES[obstacle]}.`,
+          ),
           dryRun
             ? `${resolved.length} would be ${DONE[verdict]}. Nothing was changed.`
             : `${resolved.length} ${DONE[verdict]}, as decided by ${by}.`,
@@ -122,7 +156,9 @@ async function filterOf(reader: Reader, options: FilterOptions): Promise<Unknown
 
 function describe(tracked: TrackedMessage, accountNames: ReadonlyMap<number, string>) {
   const { message, attempts, rulings } = tracked;
-  const call = attempts.sort((a, b) => a.number - b.number).findLast(({ outcome }) => outcome === "unknown");
+  const call = attempts
+    .sort((a, b) => a.number - b.number)
+    .findLast(({ outcome }) => outcome === "unknown");
   return {
     messageId: message.id,
     account: accountNames.get(message.account_id),
@@ -135,6 +171,11 @@ function describe(tracked: TrackedMessage, accountNames: ReadonlyMap<number, str
     replayAt: call?.replay_at_ms ? isoTime(call.replay_at_ms) : null,
     decisions: rulings
       .filter(({ decided_by }) => decided_by !== null)
-      .map(({ kind, decided_by, note, created_at_ms }) => ({ verdict: kind, by: decided_by, note, at: isoTime(created_at_ms) })),
+      .map(({ kind, decided_by, note, created_at_ms }) => ({
+        verdict: kind,
+        by: decided_by,
+        note,
+        at: isoTime(created_at_ms),
+      })),
   };
 }

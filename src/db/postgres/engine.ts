@@ -29,7 +29,9 @@ const WRITER_SETTINGS = `
 export function openPostgres(url: string, readTimeoutMs: number | undefined): Engine {
   // A URL for a Unix socket may have a login and no host.
   if (!URL.canParse(url.replace("@/", "@localhost/"))) {
-    throw new InputError("--database: the URL is not valid. Percent-encode its password's symbols.");
+    throw new InputError(
+      "--database: the URL is not valid. Percent-encode its password's symbols.",
+    );
   }
   const readers = createPool(url, {
     max: MAX_READERS,

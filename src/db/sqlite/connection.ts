@@ -36,7 +36,8 @@ export class Connection {
     if (role === "reader") return;
     // The first read opens the write-ahead log.
     whenUnlocked(() => this.#db.pragma("schema_version"));
-    for (const file of [path, `${realpathSync(path)}-wal`]) this.#inodes.set(file, statSync(file).ino);
+    for (const file of [path, `${realpathSync(path)}-wal`])
+      this.#inodes.set(file, statSync(file).ino);
   }
 
   run(statement: SqliteStatement): AnyRow[] {

@@ -44,7 +44,9 @@ export async function callbackRoutes(app: FastifyInstance, { db, providers, log 
     "/callbacks/:provider",
     { bodyLimit: MAX_CALLBACK_BYTES },
     async ({ params: { provider }, url, headers, body = Buffer.alloc(0) }, reply) => {
-      const reading = byName.get(provider)?.provider.readCallback?.({ search: searchOf(url), headers, body });
+      const reading = byName
+        .get(provider)
+        ?.provider.readCallback?.({ search: searchOf(url), headers, body });
       if (!reading) throw noSuchProvider();
       if (reading.kind === "malformed") throw new ApiError(400, "validation_error", reading.reason);
       if (reading.kind === "forged") {
@@ -52,9 +54,12 @@ export async function callbackRoutes(app: FastifyInstance, { db, providers, log 
         throw new ApiError(403, "forbidden", "The signature does not match.");
       }
       const { receipts = [], inbound = [], answer } = reading;
-      const settled = await Promise.all(receipts.map((receipt) => recordReceipt(db, provider, receipt)));
+      const settled = await Promise.all(
+        receipts.map((receipt) => recordReceipt(db, provider, receipt)),
+      );
       // Another deployment may share the provider's account. A refusal would only bring it back.
-      if (settled.includes("no_such_attempt")) log.warn({ provider }, "receipt names no attempt of ours");
+      if (settled.includes("no_such_attempt"))
+        log.warn({ provider }, "receipt names no attempt of ours");
 
       // In order, as a STOP and a START may come together.
       const placed = [];

@@ -37,7 +37,9 @@ export function parseEmail(request: Static<typeof EmailBody>, clock: Clock): Con
   // An address that is named twice gets one copy, under the first field that names it.
   const seen = new Set<string>();
   const recipients = (field: "to" | "cc" | "bcc") =>
-    parseMailboxes(field, request[field]).filter(({ address }) => !seen.has(address) && seen.add(address));
+    parseMailboxes(field, request[field]).filter(
+      ({ address }) => !seen.has(address) && seen.add(address),
+    );
   const [to, cc, bcc] = [recipients("to"), recipients("cc"), recipients("bcc")];
   if (!to[0]) throw invalid("to", "is required");
   if (seen.size > MAX_RECIPIENTS) {
@@ -55,7 +57,14 @@ export function parseEmail(request: Static<typeof EmailBody>, clock: Clock): Con
   const replyTo = parseMailboxes("replyTo", request.replyTo);
   const email = { fromName: from.name, to, cc, bcc, replyTo, subject, html };
   const extras = { email, ...parseTiming(request, clock) };
-  return { type: "email", from: from.address, to: to[0].address, body, tags: parseTags(request), extras };
+  return {
+    type: "email",
+    from: from.address,
+    to: to[0].address,
+    body,
+    tags: parseTags(request),
+    extras,
+  };
 }
 
 function parseMailboxes(field: string, typed: string | string[] | null | undefined): Mailbox[] {
@@ -68,13 +77,23 @@ function parseList(path: string, typed: string): Mailbox[] {
   const bare = normaliseEmail(typed);
   if (bare) return [{ address: bare }];
   assertOneLine(path, typed);
-  const mailboxes = addressparser(typed, { flatten: true }).flatMap(({ name, address: written }) => {
-    const address = normaliseEmail(written);
-    return address ? { address, name: name || undefined } : [];
-  });
+  const mailboxes = addressparser(typed, { flatten: true }).flatMap(
+    ({ name, address: written }) => {
+      const address = normaliseEmail(written);
+      return address ? { address, name: name || undefined } : [];
+    },
+  );
   // The parser takes a mistyped address for a name, and someone would silently get no mail.
-  const pieces = typed.replace(/"(\\.|[^"\\])*"/g, "name").split(/[,;]/).filter((piece) => piece.trim());
-  const isOneMailbox = (piece: string) => /^\s*([^@<>]*<[^@<>\s]+@[^@<>\s]+>|[^@<>\s]+@[^@<>\s]+)\s*$/.test(piece);
-  if (mailboxes.length > 0 && mailboxes.length === pieces.length && pieces.every(isOneMailbox)) return mailboxes;
-  throw invalid(path, 'must be an address like ada@example.com or "Lovelace, Ada" <ada@example.com>');
+  const pieces = typed
+    .replace(/"(\\.|[^"\\])*"/g, "name")
+    .split(/[,;]/)
+    .filter((piece) => piece.trim());
+  const isOneMailbox = (piece: string) =>
+    /^\s*([^@<>]*<[^@<>\s]+@[^@<>\s]+>|[^@<>\s]+@[^@<>\s]+)\s*$/.test(piece);
+  if (mailboxes.length > 0 && mailboxes.length === pieces.length && pieces.every(isOneMailbox))
+    return mailboxes;
+  throw invalid(
+    path,
+    'must be an address like ada@example.com or "Lovelace, Ada" <ada@example.com>',
+  );
 }

@@ -33,10 +33,18 @@ export const optionalText = (minLength: number, maxLength: number) =>
   optional<string>(["string"], text(minLength, maxLength));
 
 export const optionalList = (maxItems: number, items: object, ofWhat: string) =>
-  optional<string[]>(["array"], { maxItems, items, description: `an array of at most ${maxItems} ${ofWhat}` });
+  optional<string[]>(["array"], {
+    maxItems,
+    items,
+    description: `an array of at most ${maxItems} ${ofWhat}`,
+  });
 
 export const optionalId = () =>
-  optional<number>(["integer"], { minimum: 1, maximum: Number.MAX_SAFE_INTEGER, description: "an integer id" });
+  optional<number>(["integer"], {
+    minimum: 1,
+    maximum: Number.MAX_SAFE_INTEGER,
+    description: "an integer id",
+  });
 
 export const SEND_OPTIONS = {
   tags: optional<Tags>(["array", "object"], {
@@ -62,7 +70,9 @@ export function parseTags({ tags }: SendOptions): Tags {
   const entries = Object.entries(tags);
   for (const text of entries.flat()) assertStorable("tags", text);
   if (entries.length === 0) return [];
-  return Array.isArray(tags) ? tags : Object.fromEntries(entries.sort(([a], [b]) => (a < b ? -1 : 1)));
+  return Array.isArray(tags)
+    ? tags
+    : Object.fromEntries(entries.sort(([a], [b]) => (a < b ? -1 : 1)));
 }
 
 /** A time in the past is let through: the retry of a scheduled send must still replay. */
@@ -90,13 +100,20 @@ export function parseTo(channel: Channel, typed: string): string {
 }
 
 /** Takes a value of an enum in either case. */
-export function oneOf<Value extends string>(path: string, typed: string, values: readonly Value[]): Value {
+export function oneOf<Value extends string>(
+  path: string,
+  typed: string,
+  values: readonly Value[],
+): Value {
   const lowerCase = typed.toLowerCase();
   const value = values.find((value) => value === lowerCase);
   if (value) return value;
   const list = values.join(", ").toUpperCase();
   if (lowerCase === "voice") {
-    throw invalid(path, `cannot be VOICE: Sendonce carries messages and makes no calls. Use one of ${list}`);
+    throw invalid(
+      path,
+      `cannot be VOICE: Sendonce carries messages and makes no calls. Use one of ${list}`,
+    );
   }
   throw invalid(path, `must be one of ${list}`);
 }

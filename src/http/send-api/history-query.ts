@@ -31,7 +31,9 @@ export function parseFilter(query: Static<typeof HistoryQuery>): HistoryFilter {
   return {
     status: status ? oneOf("status", status, MESSAGE_STATUSES) : undefined,
     type: type ? oneOf("type", type, MESSAGE_TYPES) : undefined,
-    direction: direction ? oneOf("direction", direction, ["outbound", "inbound"] as const) : undefined,
+    direction: direction
+      ? oneOf("direction", direction, ["outbound", "inbound"] as const)
+      : undefined,
     from: from ? parseAddress("from", from) : undefined,
     to: to ? parseAddress("to", to) : undefined,
     tag,
@@ -45,7 +47,10 @@ function parseAddress(name: string, typed: string): string[] {
   const text = typed.replace(/^ (?=\d)| (?=\S*@)/g, "+");
   const spellings = new Set(ADDRESS_FORMS.flatMap((form) => form.normalise(text) ?? []));
   if (spellings.size > 0) return [...spellings];
-  throw invalid(name, "must be a phone number with its country code, or another address that a send takes");
+  throw invalid(
+    name,
+    "must be a phone number with its country code, or another address that a send takes",
+  );
 }
 
 function parseTime(name: string, typed: string): number {

@@ -19,7 +19,9 @@ export interface KeyedRoute<Body extends TSchema, Input, Verdict> {
   answer(verdict: Verdict, nowMs: number, requestId: string): Answer;
 }
 
-export type AddKeyedRoute = <Body extends TSchema, Input, Verdict>(route: KeyedRoute<Body, Input, Verdict>) => void;
+export type AddKeyedRoute = <Body extends TSchema, Input, Verdict>(
+  route: KeyedRoute<Body, Input, Verdict>,
+) => void;
 
 /** Every route that honours `Idempotency-Key` does so through this, in the account's one namespace. */
 export function keyedRoutes(app: FastifyInstance, intake: Intake, log: Logger): AddKeyedRoute {
@@ -64,7 +66,8 @@ function errorOf(result: Exclude<IntakeResult, { answer: unknown }>, hasKey: boo
     case "revoked":
       return unauthorized();
     case "key_required": {
-      const message = "This account requires an Idempotency-Key header on every send. Nothing was sent.";
+      const message =
+        "This account requires an Idempotency-Key header on every send. Nothing was sent.";
       return new ApiError(400, "idempotency_key_required", message);
     }
     case "conflict": {
@@ -73,7 +76,8 @@ function errorOf(result: Exclude<IntakeResult, { answer: unknown }>, hasKey: boo
       return new ApiError(409, "idempotency_conflict", message);
     }
     case "in_progress": {
-      const message = "The first request with this key is still running. Retry with the same key and body.";
+      const message =
+        "The first request with this key is still running. Retry with the same key and body.";
       return new ApiError(409, "idempotency_in_progress", message, { headers });
     }
     case "overloaded": {

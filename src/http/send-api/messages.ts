@@ -1,12 +1,12 @@
 import type { FastifyInstance } from "fastify";
-import type { Message } from "../../messages/message.ts";
-import { indexBy } from "../../support/collections.ts";
 import Type, { type Static } from "typebox";
 import type { Database } from "../../db/database.ts";
 import { findAnswer } from "../../idempotency/keys.ts";
 import { haltMessages } from "../../messages/halt.ts";
 import { listMessages } from "../../messages/history.ts";
+import type { Message } from "../../messages/message.ts";
 import { TrackedMessage } from "../../messages/tracked.ts";
+import { indexBy } from "../../support/collections.ts";
 import { ApiError, notFound } from "../api-error.ts";
 import { type ById, parsePaging, pathId } from "./fields.ts";
 import { HistoryQuery, parseFilter } from "./history-query.ts";
@@ -31,7 +31,9 @@ export function messageRoutes(app: FastifyInstance, db: Database): void {
     return messages.map((message) => viewOf(tracked.get(message) ?? new TrackedMessage(message)));
   }
 
-  app.get<ById>("/messaging/sends/:id", ({ caller, params }) => show(caller.accountId, pathId(params.id)));
+  app.get<ById>("/messaging/sends/:id", ({ caller, params }) =>
+    show(caller.accountId, pathId(params.id)),
+  );
 
   app.get<{ Querystring: Static<typeof KeyQuery> }>(
     "/messaging/sends",
@@ -50,7 +52,8 @@ export function messageRoutes(app: FastifyInstance, db: Database): void {
         );
       }
       const { code, verificationId } = JSON.parse(answer.body);
-      if (verificationId) throw notFound("This key belongs to a verification.", { fields: { verificationId } });
+      if (verificationId)
+        throw notFound("This key belongs to a verification.", { fields: { verificationId } });
       throw notFound(`The send under this key was refused with ${code}. Nothing was sent.`, {
         fields: { refusal: { status: answer.status, code } },
       });
@@ -62,17 +65,28 @@ export function messageRoutes(app: FastifyInstance, db: Database): void {
     { schema: { querystring: HistoryQuery } },
     async ({ caller, query }) => {
       const paging = parsePaging(query);
-      const { messages, total } = await listMessages(db, caller.accountId, parseFilter(query), paging);
+      const { messages, total } = await listMessages(
+        db,
+        caller.accountId,
+        parseFilter(query),
+        paging,
+      );
       return { messages: await views(messages), total, ...paging };
     },
   );
 
   app.post<ById>("/messaging/sends/:id/cancel", async ({ caller: { accountId }, params }) => {
-    const tracked = await db.submit(haltMessages, { accountId, messageId: pathId(params.id), kind: "cancelled" });
+    const tracked = await db.submit(haltMessages, {
+      accountId,
+      messageId: pathId(params.id),
+      kind: "cancelled",
+    });
     if (!tracked) throw noSuchMessage();
     const view = viewOf(tracked);
     if (tracked.having("cancelled").length > 0) return view;
     const message = `The message is ${view.status}, so it is too late to cancel it. Nothing of it is queued.`;
-    throw new ApiError(409, "not_cancellable", message, { fields: { messageId: view.messageId, status: view.status } });
+    throw new ApiError(409, "not_cancellable", message, {
+      fields: { messageId: view.messageId, status: view.status },
+    });
   });
 }

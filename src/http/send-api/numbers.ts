@@ -7,7 +7,15 @@ import type { Database } from "../../db/database.ts";
 import type { Reader } from "../../db/reader.ts";
 import { bareWord } from "../../recipients/keywords.ts";
 import { invalid, notFound } from "../api-error.ts";
-import { type ById, jsonObject, optionalId, PAGING, parsePaging, pathNumber, queryText } from "./fields.ts";
+import {
+  type ById,
+  jsonObject,
+  optionalId,
+  PAGING,
+  parsePaging,
+  pathNumber,
+  queryText,
+} from "./fields.ts";
 
 export const SearchQuery = Type.Object({ ...PAGING, search: queryText() });
 const NumberBody = jsonObject({ messagingProfileId: optionalId() });
@@ -36,7 +44,8 @@ export function numberRoutes(app: FastifyInstance, db: Database): void {
     "/phone-numbers/:id",
     { schema: { body: NumberBody } },
     ({ caller: { accountId }, params, body: { messagingProfileId: profile_id } }) => {
-      if (profile_id === undefined) throw invalid("messagingProfileId", "is required, or null for no profile");
+      if (profile_id === undefined)
+        throw invalid("messagingProfileId", "is required, or null for no profile");
       return db.transaction([accountId], async (tx) => {
         const number = await find(tx, accountId, params.id);
         const profile = (await loadProfiles(tx, [profile_id])).get(profile_id);
@@ -57,5 +66,11 @@ async function find(reader: Reader, accountId: number, id: string): Promise<Send
 }
 
 function viewOf({ id, address, profile_id, route }: Sender) {
-  return { id, phoneNumber: address, messagingProfileId: profile_id, status: "ACTIVE", sandbox: route === SANDBOX };
+  return {
+    id,
+    phoneNumber: address,
+    messagingProfileId: profile_id,
+    status: "ACTIVE",
+    sandbox: route === SANDBOX,
+  };
 }

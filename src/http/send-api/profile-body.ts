@@ -39,7 +39,12 @@ export function parseRules(body: ProfileBody, current: ProfileRules): ProfileRul
     reply: body[`${FIELD_OF[intent]}Reply`] ?? current[intent].reply,
   });
   const allowedCountries = body.allowedCountries?.map(parseCountry) ?? current.allowedCountries;
-  const rules = { allowedCountries, stop: ruleFor("stop"), start: ruleFor("start"), help: ruleFor("help") };
+  const rules = {
+    allowedCountries,
+    stop: ruleFor("stop"),
+    start: ruleFor("start"),
+    help: ruleFor("help"),
+  };
 
   for (const [intent, field] of Object.entries(FIELD_OF) as [Intent, string][]) {
     assertStorable(`${field}Reply`, rules[intent].reply);
@@ -47,8 +52,12 @@ export function parseRules(body: ProfileBody, current: ProfileRules): ProfileRul
       const path = `${field}Keywords[${index}]`;
       assertOneLine(path, keyword);
       if (!bareWord(keyword)) throw invalid(path, "must hold a letter or a digit");
-      const meanings = [intentOf(keyword, () => []) ?? intent, intentOf(keyword, (other) => rules[other].keywords)];
-      if (meanings.some((meaning) => meaning !== intent)) throw invalid(path, "already means something else");
+      const meanings = [
+        intentOf(keyword, () => []) ?? intent,
+        intentOf(keyword, (other) => rules[other].keywords),
+      ];
+      if (meanings.some((meaning) => meaning !== intent))
+        throw invalid(path, "already means something else");
     });
   }
   return rules;

@@ -1,6 +1,13 @@
 import type { FastifyInstance } from "fastify";
 import type { Static } from "typebox";
-import { DEFAULT_RULES, listProfiles, loadProfiles, type Profile, removeProfile, saveProfile } from "../../accounts/profiles.ts";
+import {
+  DEFAULT_RULES,
+  listProfiles,
+  loadProfiles,
+  type Profile,
+  removeProfile,
+  saveProfile,
+} from "../../accounts/profiles.ts";
 import type { Database } from "../../db/database.ts";
 import type { Reader } from "../../db/reader.ts";
 import type { Transaction } from "../../db/transaction.ts";
@@ -28,8 +35,17 @@ export function profileRoutes(app: FastifyInstance, db: Database, guard: Address
       assertStorable("search", search);
       const paging = parsePaging(query);
       const { profiles, total } = await listProfiles(db, caller.accountId, search.trim(), paging);
-      const endpoints = await db.rowsBy("webhook_endpoints", "profile_id", profiles.map(({ id }) => id));
-      const views = profiles.map((one) => viewOf(one, endpoints.find((e) => e.profile_id === one.id)));
+      const endpoints = await db.rowsBy(
+        "webhook_endpoints",
+        "profile_id",
+        profiles.map(({ id }) => id),
+      );
+      const views = profiles.map((one) =>
+        viewOf(
+          one,
+          endpoints.find((e) => e.profile_id === one.id),
+        ),
+      );
       return { profiles: views, total, ...paging };
     },
   );
@@ -39,35 +55,56 @@ export function profileRoutes(app: FastifyInstance, db: Database, guard: Address
     return viewOf(profile, (await db.rowsBy("webhook_endpoints", "profile_id", [profile.id]))[0]);
   });
 
-  app.post<Write>("/messaging-profiles", withBody, async ({ caller: { accountId }, body }, reply) => {
-    const profile = { account_id: accountId, name: parseName(body.name), rules: parseRules(body, DEFAULT_RULES) };
-    return reply.code(201).send(await db.transaction([accountId], (tx) => save(tx, profile, body, guard)));
-  });
+  app.post<Write>(
+    "/messaging-profiles",
+    withBody,
+    async ({ caller: { accountId }, body }, reply) => {
+      const profile = {
+        account_id: accountId,
+        name: parseName(body.name),
+        rules: parseRules(body, DEFAULT_RULES),
+      };
+      return reply
+        .code(201)
+        .send(await db.transaction([accountId], (tx) => save(tx, profile, body, guard)));
+    },
+  );
 
   app.patch<Write>("/messaging-profiles/:id", withBody, ({ caller: { accountId }, params, body }) =>
     db.transaction([accountId], async (tx) => {
       const profile = await find(tx, accountId, params.id);
-      const changes = { name: parseName(body.name ?? profile.name), rules: parseRules(body, profile.rules) };
+      const changes = {
+        name: parseName(body.name ?? profile.name),
+        rules: parseRules(body, profile.rules),
+      };
       return save(tx, { ...profile, ...changes }, body, guard);
     }),
   );
 
   app.delete<ById>("/messaging-profiles/:id", async ({ caller: { accountId }, params }, reply) => {
     const profile = await find(db, accountId, params.id);
-    if (await db.transaction([accountId], (tx) => removeProfile(tx, profile))) return reply.code(204).send();
+    if (await db.transaction([accountId], (tx) => removeProfile(tx, profile)))
+      return reply.code(204).send();
     throw new ApiError(409, "profile_in_use", "Move this profile's numbers out of it first.");
   });
 }
 
 async function find(reader: Reader, accountId: number, id: string): Promise<Profile> {
   const [profile] = (await loadProfiles(reader, [pathNumber(id)])).values();
-  if (profile?.account_id !== accountId) throw notFound("This account has no profile with that id.");
+  if (profile?.account_id !== accountId)
+    throw notFound("This account has no profile with that id.");
   return profile;
 }
 
-async function save(tx: Transaction, draft: Parameters<typeof saveProfile>[1], body: ProfileBody, guard: AddressGuard) {
+async function save(
+  tx: Transaction,
+  draft: Parameters<typeof saveProfile>[1],
+  body: ProfileBody,
+  guard: AddressGuard,
+) {
   const profile = await saveProfile(tx, draft);
-  if (!profile) throw new ApiError(409, "already_exists", "This account has a profile of that name.");
+  if (!profile)
+    throw new ApiError(409, "already_exists", "This account has a profile of that name.");
 
   const [endpoint] = await tx.rowsBy("webhook_endpoints", "profile_id", [profile.id]);
   // Absent leaves a URL as it is. Null or empty removes it.

@@ -15,9 +15,17 @@ export function refusalError(refusal: Refusal, nowMs: number): ApiError {
     case "sender_not_provisioned":
       return new ApiError(422, reason, "from is not one of this account's senders.");
     case "country_not_allowed":
-      return new ApiError(422, reason, `The sender's messaging profile does not allow ${refusal.country}.`);
+      return new ApiError(
+        422,
+        reason,
+        `The sender's messaging profile does not allow ${refusal.country}.`,
+      );
     case "recipient_opted_out":
-      return new ApiError(422, reason, "The recipient has opted out, or the address is suppressed.");
+      return new ApiError(
+        422,
+        reason,
+        "The recipient has opted out, or the address is suppressed.",
+      );
     case "insufficient_balance":
       return new ApiError(402, reason, "Insufficient balance");
     case "rate_limited": {

@@ -4,7 +4,17 @@ import type { Clock } from "../../support/clock.ts";
 import { invalid } from "../api-error.ts";
 import { assertStorable } from "../validation.ts";
 import {
-  jsonObject, oneOf, optional, optionalList, optionalText, parseFrom, parseTags, parseTiming, parseTo, SEND_OPTIONS, text,
+  jsonObject,
+  oneOf,
+  optional,
+  optionalList,
+  optionalText,
+  parseFrom,
+  parseTags,
+  parseTiming,
+  parseTo,
+  SEND_OPTIONS,
+  text,
 } from "./fields.ts";
 
 const MAX_BODY_LENGTH = { sms: 1600, mms: 1600, rcs: 1600, whatsapp: 4096, telegram: 4096 };
@@ -26,7 +36,11 @@ export const SendBody = jsonObject({
     required: ["name", "language"],
     properties: {
       name: { type: "string", pattern: "^\\w{1,512}$", description: "the template's name or id" },
-      language: { type: "string", pattern: "^[a-z]{2,3}(_[A-Z]{2,3})?$", description: "a code like en or pt_BR" },
+      language: {
+        type: "string",
+        pattern: "^[a-z]{2,3}(_[A-Z]{2,3})?$",
+        description: "a code like en or pt_BR",
+      },
       parameters: optionalList(20, text(1, 1024), "strings"),
     },
     description: "an object with name, language and parameters",
@@ -52,14 +66,23 @@ export function parseContent(request: Static<typeof SendBody>, clock: Clock): Co
   if (mediaUrls && type !== "mms" && type !== "rcs") {
     throw invalid("mediaUrls", 'is allowed only with "type": "MMS" or "RCS"');
   }
-  if (!mediaUrls && type === "mms") throw invalid("mediaUrls", "must hold at least one URL for an MMS");
-  if (template && type !== "whatsapp") throw invalid("template", 'is allowed only with "type": "WHATSAPP"');
+  if (!mediaUrls && type === "mms")
+    throw invalid("mediaUrls", "must hold at least one URL for an MMS");
+  if (template && type !== "whatsapp")
+    throw invalid("template", 'is allowed only with "type": "WHATSAPP"');
   if (template && body) throw invalid("body", "cannot be sent with a template");
   if (!body && !mediaUrls && !template) throw invalid("body", "is required");
   mediaUrls?.forEach(assertMediaUrl);
 
   const { ttlMs, sendAtMs } = parseTiming(request, clock);
-  return { type, from, to, body, tags: parseTags(request), extras: { mediaUrls, template, ttlMs, sendAtMs } };
+  return {
+    type,
+    from,
+    to,
+    body,
+    tags: parseTags(request),
+    extras: { mediaUrls, template, ttlMs, sendAtMs },
+  };
 }
 
 function assertMediaUrl(url: string, index: number): void {

@@ -40,6 +40,8 @@ function answer(admission: Admission, nowMs: number, requestId: string): Answer 
   if ("reason" in admission) return storedError(refusalError(admission, nowMs), requestId);
   const { message, isRepeat } = admission;
   // A repeat is answered as a success, since a caller that minted a key to retry would only go on.
-  const receipt = isRepeat ? { ...receiptOf(message), status: "QUEUED", repeat: true } : receiptOf(message);
+  const receipt = isRepeat
+    ? { ...receiptOf(message), status: "QUEUED", repeat: true }
+    : receiptOf(message);
   return { status: 202, body: JSON.stringify(receipt), messageId: message.id };
 }

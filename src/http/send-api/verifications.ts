@@ -4,16 +4,34 @@ import { contactOf } from "../../recipients/opt-outs.ts";
 import { isoTime } from "../../support/time.ts";
 import { checkCodes } from "../../verify/check.ts";
 import { type StartRefusal, startVerifications } from "../../verify/start.ts";
-import { COOLDOWN_MS, findVerification, MAX_CHECKS, statusOf, type Verification } from "../../verify/verification.ts";
+import {
+  COOLDOWN_MS,
+  findVerification,
+  MAX_CHECKS,
+  statusOf,
+  type Verification,
+} from "../../verify/verification.ts";
 import { ApiError, invalid, notFound } from "../api-error.ts";
-import { type ById, jsonObject, oneOf, optional, optionalId, parseTo, pathId, text } from "./fields.ts";
+import {
+  type ById,
+  jsonObject,
+  oneOf,
+  optional,
+  optionalId,
+  parseTo,
+  pathId,
+  text,
+} from "./fields.ts";
 import type { AddKeyedRoute } from "./keyed-routes.ts";
 import { refusalError, retryAfter, storedError } from "./refusals.ts";
 
 const StartBody = jsonObject({
   channel: text(1, 16),
   to: text(1, 320),
-  templateId: optional<string>(["string"], { pattern: "^\\w{1,64}$", description: "a template's id" }),
+  templateId: optional<string>(["string"], {
+    pattern: "^\\w{1,64}$",
+    description: "a template's id",
+  }),
   fromPhoneNumberId: optionalId(),
 });
 const CheckBody = jsonObject({ code: text(1, 32) });
@@ -50,11 +68,17 @@ export function verifyRoutes(addRoute: AddKeyedRoute, db: Database): void {
       // People type "123 456" and paste invisible marks. What cannot be a code costs no guess.
       const code = body.code.normalize("NFKC").replace(/[\s\p{Cf}\p{Pd}]/gu, "");
       if (!/^\d{6}$/.test(code)) throw invalid("code", "must be six digits");
-      return { input: { accountId, verificationId, code }, meaning: ["check", verificationId, code] };
+      return {
+        input: { accountId, verificationId, code },
+        meaning: ["check", verificationId, code],
+      };
     },
     answer: (result, nowMs, requestId) =>
       result
-        ? { status: 200, body: JSON.stringify({ ...viewOf(result.verification, nowMs), valid: result.valid }) }
+        ? {
+            status: 200,
+            body: JSON.stringify({ ...viewOf(result.verification, nowMs), valid: result.valid }),
+          }
         : storedError(noSuchVerification(), requestId),
   });
 }
@@ -86,7 +110,11 @@ function viewOf(verification: Verification, nowMs: number) {
   };
 }
 
-const CAPPED = { recipient: "this recipient", prefix: "numbers like this one", account: "this account's recipients" };
+const CAPPED = {
+  recipient: "this recipient",
+  prefix: "numbers like this one",
+  account: "this account's recipients",
+};
 
 function startError(refusal: StartRefusal, nowMs: number): ApiError {
   switch (refusal.reason) {
@@ -97,11 +125,23 @@ function startError(refusal: StartRefusal, nowMs: number): ApiError {
       return new ApiError(429, "rate_limited", message, extras);
     }
     case "no_sender":
-      return new ApiError(422, "sender_not_provisioned", "This account has no such sender on that channel.");
+      return new ApiError(
+        422,
+        "sender_not_provisioned",
+        "This account has no such sender on that channel.",
+      );
     case "template_not_found":
-      return new ApiError(422, refusal.reason, "This account has no such template for that channel.");
+      return new ApiError(
+        422,
+        refusal.reason,
+        "This account has no such template for that channel.",
+      );
     case "template_requires_own_number":
-      return new ApiError(422, refusal.reason, "A templated SMS needs fromPhoneNumberId, the id of one of this account's numbers.");
+      return new ApiError(
+        422,
+        refusal.reason,
+        "A templated SMS needs fromPhoneNumberId, the id of one of this account's numbers.",
+      );
     default:
       return refusalError(refusal, nowMs);
   }

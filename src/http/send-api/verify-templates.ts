@@ -58,14 +58,17 @@ export function templateRoutes(app: FastifyInstance, db: Database): void {
 
   app.delete<ById>("/twofa/templates/:id", async ({ caller: { accountId }, params }, reply) => {
     const { id } = await find(db, accountId, params.id);
-    await db.transaction([accountId], (tx) => tx.all(query.deleteFrom("verify_templates").where("id", "=", id)));
+    await db.transaction([accountId], (tx) =>
+      tx.all(query.deleteFrom("verify_templates").where("id", "=", id)),
+    );
     return reply.code(204).send();
   });
 }
 
 async function find(reader: Reader, accountId: number, id: string): Promise<CodeTemplate> {
   const [template] = await reader.rowsBy("verify_templates", "id", [pathId(id)]);
-  if (template?.account_id !== accountId) throw notFound("This account has no template with that id.");
+  if (template?.account_id !== accountId)
+    throw notFound("This account has no template with that id.");
   return template;
 }
 
@@ -92,5 +95,14 @@ const tidyPlaceholder = (text: string) => text.replace(/\{\{\s*code\s*\}\}/gi, C
 
 function viewOf({ id, channel, name, subject, body_type, body }: CodeTemplate) {
   const bodyType = body_type.toUpperCase();
-  return { id, templateId: id, channel: channel.toUpperCase(), name, subject, bodyType, body, status: "APPROVED" };
+  return {
+    id,
+    templateId: id,
+    channel: channel.toUpperCase(),
+    name,
+    subject,
+    bodyType,
+    body,
+    status: "APPROVED",
+  };
 }

@@ -4,20 +4,42 @@ import type { Database } from "../../db/database.ts";
 import { EVENT_TYPES } from "../../messages/events.ts";
 import { isoTime } from "../../support/time.ts";
 import type { AddressGuard } from "../../webhooks/address-guard.ts";
-import { type Delivery, listDeliveries, replayDeliveries, type Try } from "../../webhooks/deliveries.ts";
-import { addEndpoint, type Endpoint, listEndpoints, removeEndpoint } from "../../webhooks/endpoints.ts";
+import {
+  type Delivery,
+  listDeliveries,
+  replayDeliveries,
+  type Try,
+} from "../../webhooks/deliveries.ts";
+import {
+  addEndpoint,
+  type Endpoint,
+  listEndpoints,
+  removeEndpoint,
+} from "../../webhooks/endpoints.ts";
 import { ApiError, assertRoomFor, invalid, notFound } from "../api-error.ts";
-import { type ById, jsonObject, oneOf, PAGING, parsePaging, pathId, queryText, text } from "./fields.ts";
+import {
+  type ById,
+  jsonObject,
+  oneOf,
+  PAGING,
+  parsePaging,
+  pathId,
+  queryText,
+  text,
+} from "./fields.ts";
 
 const MAX_ENDPOINTS = 20;
 
 const EndpointBody = jsonObject({
   url: text(1, 2048),
-  events: Type.Array(Type.String({ enum: EVENT_TYPES, description: `one of ${EVENT_TYPES.join(", ")}` }), {
-    minItems: 1,
-    maxItems: 100,
-    description: "an array of at least one event type",
-  }),
+  events: Type.Array(
+    Type.String({ enum: EVENT_TYPES, description: `one of ${EVENT_TYPES.join(", ")}` }),
+    {
+      minItems: 1,
+      maxItems: 100,
+      description: "an array of at least one event type",
+    },
+  ),
 });
 const LogQuery = Type.Object({ ...PAGING, status: queryText() });
 
@@ -30,7 +52,8 @@ export function parseWebhookUrl(path: string, typed: string, guard: AddressGuard
 export function webhookRoutes(app: FastifyInstance, db: Database, guard: AddressGuard): void {
   async function find(accountId: number, id: string): Promise<Endpoint> {
     const [endpoint] = await db.rowsBy("webhook_endpoints", "id", [pathId(id)]);
-    if (endpoint?.account_id !== accountId) throw notFound("This account has no webhook with that id.");
+    if (endpoint?.account_id !== accountId)
+      throw notFound("This account has no webhook with that id.");
     return endpoint;
   }
 
@@ -42,12 +65,21 @@ export function webhookRoutes(app: FastifyInstance, db: Database, guard: Address
     "/webhooks",
     { schema: { body: EndpointBody } },
     async ({ caller: { accountId }, body }, reply) => {
-      const settings = { url: parseWebhookUrl("url", body.url, guard), eventTypes: [...new Set(body.events)] };
+      const settings = {
+        url: parseWebhookUrl("url", body.url, guard),
+        eventTypes: [...new Set(body.events)],
+      };
       const endpoint = await db.transaction([accountId], async (tx) => {
-        const own = (await listEndpoints(tx, accountId)).filter(({ profile_id }) => profile_id === null);
+        const own = (await listEndpoints(tx, accountId)).filter(
+          ({ profile_id }) => profile_id === null,
+        );
         // Else a retry of this very call would have every event delivered twice.
         if (own.some(({ url }) => url === settings.url)) {
-          throw new ApiError(409, "already_exists", "This account has a webhook with that URL. Delete it first.");
+          throw new ApiError(
+            409,
+            "already_exists",
+            "This account has a webhook with that URL. Delete it first.",
+          );
         }
         assertRoomFor("webhooks", own, MAX_ENDPOINTS);
         return addEndpoint(tx, accountId, settings);
@@ -86,7 +118,9 @@ export function webhookRoutes(app: FastifyInstance, db: Database, guard: Address
     async ({ caller: { accountId }, params }, reply) => {
       const endpoint = await find(accountId, params.id);
       const eventId = pathId(params.eventId);
-      const replayed = await db.transaction([accountId], (tx) => replayDeliveries(tx, endpoint, eventId));
+      const replayed = await db.transaction([accountId], (tx) =>
+        replayDeliveries(tx, endpoint, eventId),
+      );
       if (replayed === 0) throw notFound("This webhook was given no event with that id.");
       return reply.code(202).send({ replayed });
     },
@@ -104,7 +138,10 @@ function deliveryView({ event_id, event_type, status, due_at_ms, tries, body }: 
     type: event_type,
     status: status.toUpperCase(),
     nextTryAt: status === "pending" ? isoTime(due_at_ms) : null,
-    tries: (JSON.parse(tries) as Try[]).map(({ atMs, ...result }) => ({ at: isoTime(atMs), ...result })),
+    tries: (JSON.parse(tries) as Try[]).map(({ atMs, ...result }) => ({
+      at: isoTime(atMs),
+      ...result,
+    })),
     event: JSON.parse(body),
   };
 }
