@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { AUTH_TOKEN, postReceipt } from "../fakes/twilio.ts";
+import { AUTH_TOKEN } from "../fakes/twilio.ts";
 import { TEXT } from "../support/client.ts";
 import {
   cutAtCommit,
@@ -104,7 +104,7 @@ test("no secret or message text reaches the log, whatever goes wrong", async () 
   await acme.accept();
   await system.drain();
   await acme.send(`{"body": "${TEXT.body}`);
-  await postReceipt(system.nodes[0], twilio.calls[0], "sent", { token: "wrong" });
+  await system.callBack(twilio.receipt(twilio.calls[0], "sent", { forged: true }));
   await refuseWrites(system, "insert on messages");
   await acme.send({}, { key });
 

@@ -1,11 +1,11 @@
 import { expect, test } from "vitest";
 import { TEXT } from "../support/client.ts";
-import { DAY, MINUTE, paidFor, SECOND, times, until } from "../support/helpers.ts";
+import { DAY, inParallel, MINUTE, paidFor, SECOND, times, until } from "../support/helpers.ts";
 import { startWithAccount } from "../support/system.ts";
 
 const throttle = (seconds) => (call) => call.refuse(429, 20429, { "retry-after": String(seconds) });
 const sendMany = (client, count, content) =>
-  Promise.all(times(count, (n) => client.accept({ body: `text ${n}`, ...content })));
+  inParallel(count, (n) => client.accept({ body: `text ${n}`, ...content }));
 const everyText = (count) => times(count, (n) => `text ${n}`).sort();
 
 test("the attempt is committed before the provider is called", async () => {
@@ -92,7 +92,9 @@ test("an outage that answers 503 strands only the open calls and the probes", as
     main: { concurrency: 8 },
   });
   twilio.always((call) => call.refuse(503, 20503));
-  await sendMany(acme, 300);
+  await acme.set({ paused: true });
+  await sendMany(acme, 5000);
+  await acme.set({ paused: false });
   await system.drain();
   for (let minute = 0; minute < 10; minute++) await system.pass(MINUTE);
 
@@ -103,8 +105,9 @@ test("an outage that answers 503 strands only the open calls and the probes", as
   twilio.always((call) => call.accept());
   await system.pass(MINUTE);
 
-  expect(twilio.calls.map((call) => call.form.get("Body")).sort()).toEqual(everyText(300));
+  expect(twilio.calls.map((call) => call.form.get("Body")).sort()).toEqual(everyText(5000));
   expect(await acme.count("status=SENT")).toBe(twilio.accepted.length);
+  expect(await acme.funds()).toEqual(paidFor(5000));
 });
 
 test("while a provider's circuit is open, untried messages take the backup", async () => {

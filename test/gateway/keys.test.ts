@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
 import { createCredential, revokeCredential } from "../../src/accounts/credentials.ts";
-import { postReceipt } from "../fakes/twilio.ts";
 import { Client, RECIPIENT, SENDER, TEXT } from "../support/client.ts";
 import { stallWriters } from "../support/database-faults.ts";
 import { DAY, PRICE, paidFor, SECOND, tally, times } from "../support/helpers.ts";
@@ -35,7 +34,7 @@ test("after a cut connection, a reworded retry at another node is a replay", asy
   const link = await startProxy(system.nodes[0].url);
   link.intercept = () => "drop answer";
   const cut = acme.send({ type: "SMS" }, { key, node: { url: new URL(link.url).origin } });
-  await expect(cut).rejects.toThrow("fetch failed");
+  await expect(cut).rejects.toThrow("other side closed");
   link.stop();
 
   const reordered = `{ "body": "${TEXT.body}",\n "to": "${RECIPIENT}", "from": "${SENDER}" }`;
@@ -76,7 +75,7 @@ test("a retry after delivery and a restart gets the QUEUED receipt, byte for byt
   const { system, twilio, acme } = await startWithAccount();
   const first = await acme.send({}, { key });
   await system.drain();
-  await postReceipt(system.nodes[0], twilio.accepted[0], "delivered");
+  await system.callBack(twilio.receipt(twilio.accepted[0], "delivered"));
   await system.restart();
 
   expect(await acme.statusOf(first.body.messageId)).toBe("DELIVERED");

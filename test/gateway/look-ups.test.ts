@@ -19,6 +19,7 @@ test("a message is found by its id, at its current status", async () => {
   expect(await acme.message(messageId)).toEqual({
     ...content,
     messageId,
+    chargedMicros: 13_500,
     status: "SENT",
     from: SENDER,
     to: RECIPIENT,
@@ -115,7 +116,7 @@ test("a bad filter gets a 400 that names it", async () => {
     "status=LOST",
     "status=SENT&status=FAILED",
     "direction=up",
-    "to=nobody",
+    "to=555 12?",
     "tag=%00",
     "since=yesterday",
     "since=2030-02-30",

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { postCallback } from "../support/callbacks.ts";
 import { refuseWrites } from "../support/database-faults.ts";
 import { MINUTE, paidFor } from "../support/helpers.ts";
+import { subscribe } from "../support/receiver.ts";
 import { PUBLIC_URL, startWithAccount } from "../support/system.ts";
 
 async function startWithSentMessage(options, behaviour = (call) => call.accept()) {
@@ -16,6 +17,7 @@ async function startWithSentMessage(options, behaviour = (call) => call.accept()
 
 test("sent, delivered and read in all six orders, each twice, only ever move forward", async () => {
   const { system, twilio, acme } = await startWithAccount();
+  const receiver = await subscribe(acme);
   const ladder = ["sent", "delivered", "read"];
   for (const order of ["012", "021", "102", "120", "201", "210"]) {
     const id = await acme.accept();
@@ -26,6 +28,9 @@ test("sent, delivered and read in all six orders, each twice, only ever move for
       expect(await system.callBack(twilio.receipt(twilio.calls.at(-1), ladder[step]))).toBe(200);
       expect(await acme.statusOf(id)).toBe(ladder[highest].toUpperCase());
     }
+    await system.drain();
+    const told = receiver.posts.splice(0).map(({ event }) => event.data.status);
+    expect(told.sort()).toEqual(ladder.toSorted());
   }
   expect(await acme.funds()).toEqual(paidFor(6));
 });

@@ -82,7 +82,7 @@ test("a mistake gets a message that names it, and exit status 1", async () => {
     ["sender add acme Acme --provider mian", "These exist: main, sandbox"],
     ["sender add acme Acme --provider main --provider sandbox", "cannot be a backup"],
     ["sender add acme Acme --provider main --provider main", "named twice"],
-    ["sender add acme +15551234567 --provider main", "shared sandbox number"],
+    ["sender add acme +15551234567 --provider main", "shared sandbox address"],
     ["sender add acme a@example.com --channel email --provider main", "sends only sms"],
     ["sender remove acme Acme", "no sms sender"],
   ]) {

@@ -1,6 +1,14 @@
+import { request } from "undici";
+
 export const SENDER = "+14155550100";
 export const RECIPIENT = "+15557654321";
 export const TEXT = { from: SENDER, to: RECIPIENT, body: "Your table is ready." };
+export const EMAIL = {
+  from: "hello@example.com",
+  to: "ada@example.org",
+  subject: "Your order",
+  text: "It has shipped.",
+};
 
 /** Calls the send API as one account. Requests go to the nodes in turn, unless one is named. */
 export class Client {
@@ -12,28 +20,33 @@ export class Client {
   }
 
   /** `content` is laid over a plain text, unless it is a string or bytes, which go as they are. */
-  send(content = {}, { key, headers, node } = {}) {
-    const isRaw = typeof content === "string" || Buffer.isBuffer(content);
-    return this.#request("/messaging/send", node, {
-      method: "POST",
-      body: isRaw ? content : JSON.stringify({ ...TEXT, ...content }),
-      headers: {
-        "content-type": "application/json",
-        ...(key === undefined ? {} : { "idempotency-key": key }),
-        ...headers,
-      },
-    });
+  send(content = {}, options = {}) {
+    return this.post(
+      "/messaging/send",
+      isRaw(content) ? content : { ...TEXT, ...content },
+      options,
+    );
+  }
+
+  email(content, options) {
+    return this.post("/email/send", { ...EMAIL, ...content }, options);
   }
 
   /** Sends, expects acceptance, and gives the id. */
   async accept(content, options) {
-    const { status, body, text } = await this.send(content, options);
-    if (status !== 202) throw new Error(`The send got ${status}: ${text}`);
-    return body.messageId;
+    return idOf(await this.send(content, options));
   }
 
-  get(path, { node } = {}) {
-    return this.#request(path, node, {});
+  async acceptEmail(content, options) {
+    return idOf(await this.email(content, options));
+  }
+
+  get(path, options) {
+    return this.request("GET", path, undefined, options);
+  }
+
+  post(path, content, options) {
+    return this.request("POST", path, content, options);
   }
 
   async message(id) {
@@ -48,23 +61,33 @@ export class Client {
     return (await this.get(`/messaging/messages?limit=1&${filter}`)).body.total;
   }
 
-  async #request(path, node, init) {
+  async request(method, path, content, { key, headers, node } = {}) {
     const { url } = node ?? this.nodes[this.#turn++ % this.nodes.length];
-    const response = await fetch(url + path, {
-      ...init,
+    const response = await request(url + path, {
+      method,
+      body: isRaw(content) ? content : JSON.stringify(content),
       headers: {
         "x-access-key-id": this.credential.accessKeyId,
         "x-secret-access-key": this.credential.secretAccessKey,
-        ...init.headers,
+        ...(content === undefined ? {} : { "content-type": "application/json" }),
+        ...(key === undefined ? {} : { "idempotency-key": key }),
+        ...headers,
       },
     });
-    const text = await response.text();
+    const text = await response.body.text();
     return {
-      status: response.status,
-      headers: Object.fromEntries(response.headers),
-      replayed: response.headers.get("idempotency-replayed") === "true",
+      status: response.statusCode,
+      headers: response.headers,
+      replayed: response.headers["idempotency-replayed"] === "true",
       text,
-      body: JSON.parse(text),
+      body: text ? JSON.parse(text) : undefined,
     };
   }
+}
+
+const isRaw = (content) => typeof content === "string" || Buffer.isBuffer(content);
+
+function idOf({ status, body, text }) {
+  if (status !== 202) throw new Error(`The send got ${status}: ${text}`);
+  return body.messageId;
 }

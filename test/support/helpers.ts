@@ -5,6 +5,17 @@ export const until = (condition) => vi.waitUntil(condition, { timeout: 60_000, i
 
 export const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 
+/** As `times`, for more requests than should be open at once. */
+export async function inParallel(count, make) {
+  const results = [];
+  let next = 0;
+  const work = async () => {
+    for (let index = next++; index < count; index = next++) results[index] = await make(index);
+  };
+  await Promise.all(times(128, work));
+  return results;
+}
+
 /** How often each value occurs. */
 export function tally(values) {
   const counts = {};
@@ -14,7 +25,8 @@ export function tally(values) {
 
 export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
-export const DAY = 24 * 60 * MINUTE;
+export const HOUR = 60 * MINUTE;
+export const DAY = 24 * HOUR;
 
 /** One segment from an ordinary number on the rate card, in micro-dollars. */
 export const PRICE = 4500;

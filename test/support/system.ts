@@ -1,3 +1,6 @@
+import { randomUUID } from "node:crypto";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, inject, onTestFinished } from "vitest";
 import { changeAccount, createAccount, findAccount } from "../../src/accounts/accounts.ts";
 import { addSender } from "../../src/accounts/senders.ts";
@@ -9,7 +12,8 @@ import { openDatabase } from "../../src/db/database.ts";
 import { createLogger } from "../../src/support/log.ts";
 import { FakeTwilio } from "../fakes/twilio.ts";
 import { postCallback } from "./callbacks.ts";
-import { Client, SENDER } from "./client.ts";
+import { Client } from "./client.ts";
+import { sendonce } from "./processes.ts";
 import { scratchDatabase } from "./scratch-database.ts";
 import { startProxy } from "./tcp-proxy.ts";
 
@@ -18,14 +22,22 @@ export const onPostgres = inject("engine") === "postgres";
 export const PUBLIC_URL = "https://gateway.invalid/texts";
 
 /**
- * A new database, two fake providers (`main` and `spare`) and running nodes: one on SQLite, two
- * on PostgreSQL. When the test ends, the audit must be clean.
+ * A new database, fake providers and running nodes: one on SQLite, two on PostgreSQL. `main` is
+ * Twilio unless `Fake` says otherwise, `spare` is always, and `others` adds more by name. When the
+ * test ends, the audit must be clean.
  */
 export async function startSystem(options = {}) {
   const { nodeCount = onPostgres ? 2 : 1, main = {}, accept = {} } = options;
+  const { Fake = FakeTwilio, others = {}, allowNetworks = ["127.0.0.1/32"] } = options;
   const database = await scratchDatabase(inject("postgresUrl"));
   const proxy = onPostgres ? await startProxy(database.location) : undefined;
-  const [twilio, spare] = [await new FakeTwilio().start(), await new FakeTwilio().start()];
+  const fakes = {};
+  for (const [name, Kind] of Object.entries({ main: Fake, spare: FakeTwilio, ...others })) {
+    fakes[name] = await new Kind().start();
+  }
+  const settings = Object.entries(fakes).map(([name, fake]) => [name, fake.settings]);
+  const config = { providers: Object.fromEntries(settings), accept, webhooks: { allowNetworks } };
+  Object.assign(config.providers.main, main);
   const clock = { offsetMs: 0 };
   const db = await openDatabase(database.location, { create: true, clock });
   const nodes = [];
@@ -34,10 +46,7 @@ export async function startSystem(options = {}) {
   const startNode = () =>
     startGateway({
       database: proxy?.url ?? database.location,
-      config: new Config(
-        { providers: { main: { ...twilio.settings, ...main }, spare: spare.settings }, accept },
-        {},
-      ),
+      config: new Config(config, {}),
       host: "127.0.0.1",
       port: 0,
       publicUrl: "publicUrl" in options ? options.publicUrl : PUBLIC_URL,
@@ -49,8 +58,9 @@ export async function startSystem(options = {}) {
     database,
     proxy,
     db,
-    twilio,
-    spare,
+    ...fakes,
+    /** Read at each start of a node. */
+    config,
     nodes,
     logLines,
     expectsCleanAudit: true,
@@ -74,13 +84,24 @@ export async function startSystem(options = {}) {
       system.advance(ms);
       await system.drain();
     },
-    /** Posts a callback for the provider `main`. */
-    callBack: (callback) => postCallback(nodes.at(-1), "main", callback),
-    account: (settings) => openTestAccount(db, nodes, settings),
+    callBack: (callback, provider = "main") => postCallback(nodes.at(-1), provider, callback),
+    /** A person writes through `main`. Gives the callback's status. */
+    reply(text, { forged, ...changes } = {}) {
+      const { from: to, to: from } = fakes.main.sample;
+      const callbackUrl = `${PUBLIC_URL}/callbacks/main`;
+      const written = { id: randomUUID(), from, to, text, ...changes };
+      return system.callBack(fakes.main.reply(written, { callbackUrl, forged }));
+    },
+    /** Runs a command of the built executable on this database. Its clock is the real one. */
+    command: (...args) =>
+      sendonce([...args, "--database", database.location], { cwd: database.folder }),
+    writeConfig: () =>
+      writeFileSync(join(database.folder, "sendonce.yaml"), JSON.stringify(config)),
+    account: (settings) => openTestAccount(db, nodes, fakes.main.sample, settings),
   };
 
   onTestFinished(async () => {
-    await Promise.all([twilio.stop(), spare.stop(), system.stop()]);
+    await Promise.all([...Object.values(fakes).map((fake) => fake.stop()), system.stop()]);
     const { checks } = await audit(db);
     await db.close();
     proxy?.stop();
@@ -94,17 +115,18 @@ export async function startSystem(options = {}) {
 /** The usual start: a system, and one account with a sender on `main`. */
 export async function startWithAccount(options = {}) {
   const system = await startSystem(options);
-  return { system, twilio: system.twilio, acme: await system.account(options) };
+  return { system, main: system.main, twilio: system.main, acme: await system.account(options) };
 }
 
-async function openTestAccount(db, nodes, settings = {}) {
-  const { name = "acme", plan = "self-hosted", sender = SENDER, providers = ["main"] } = settings;
+async function openTestAccount(db, nodes, { channel, from }, settings = {}) {
+  const { name = "acme", plan = "self-hosted", sender = from, providers = ["main"] } = settings;
   const { account, credential } = await createAccount(db, name, plan);
   let topUps = 0;
   const client = Object.assign(new Client(credential, nodes), {
     id: account.id,
-    addSender: (address, route = providers) =>
-      addSender(db, { accountId: account.id, channel: "sms", address }, route),
+    addSender: (address, route = providers, on = channel) =>
+      addSender(db, { accountId: account.id, channel: on, address }, route),
+    set: (changes) => changeAccount(db, account.id, changes),
     topUp: (micros) => topUp(db, account.id, micros, `payment-${topUps++}`),
     setLimits: (limits) => changeAccount(db, account.id, { limits }),
     async funds() {
