@@ -3,15 +3,15 @@ import { randomInt } from "node:crypto";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 
-export const SENDER = "+14155550100";
 const SCRIPT = fileURLToPath(new URL("send.lua", import.meta.url));
 
 /** Sends for a fixed time. With the default number of keys to draw from, none repeats. */
-export async function load(url, credential, { seconds, connections, keys = 2 ** 52 }) {
+export async function load({ url, credential }, { traffic, seconds, connections, keys = 2 ** 52 }) {
   const { accessKeyId, secretAccessKey } = credential;
   const { stdout } = await promisify(execFile)("wrk", [
     ...["-t1", `-c${connections}`, `-d${seconds}s`, "--timeout", "10s", "-s", SCRIPT, url],
-    ...[accessKeyId, secretAccessKey, SENDER, randomInt(2 ** 31), keys].map(String),
+    ...[accessKeyId, secretAccessKey, traffic.path, JSON.stringify(traffic.body)],
+    ...[randomInt(2 ** 31), keys].map(String),
   ]).catch((error) => {
     throw error.code === "ENOENT" ? new Error("The benchmark needs wrk on the PATH.") : error;
   });

@@ -2,7 +2,9 @@ import { availableParallelism, cpus } from "node:os";
 import { Command } from "commander";
 import { table } from "../src/cli/command.ts";
 import { providePostgres } from "../test/support/postgres-server.ts";
-import { accepting, ceiling, endToEnd, replaying } from "./scenarios.ts";
+import { CHANNELS, SMS } from "./channels.ts";
+import { claiming } from "./claiming.ts";
+import { accepting, ceiling, endToEnd, replaying, throughToWebhook } from "./scenarios.ts";
 
 const options = new Command("npm run bench --")
   .option("--rounds <n>", "alternating rounds", Number, 3)
@@ -16,14 +18,24 @@ const postgres = await providePostgres();
 if (!postgres) console.log("PostgreSQL is not installed, so only SQLite is measured.");
 
 const engines = [["SQLite", undefined], ...(postgres ? [["PostgreSQL", postgres.url]] : [])];
+const onEachEngine = [
+  ["accepting", accepting],
+  ["replaying", replaying],
+  ["end to end", endToEnd],
+  ["through to a webhook", throughToWebhook],
+  ...Object.entries(CHANNELS).map(([name, traffic]) => [name, endToEnd, { traffic }]),
+  ["claiming from 1,000", claiming, { depth: 1000 }],
+  ["claiming from 1,000,000", claiming, { depth: 1_000_000 }],
+];
 const measures = [
-  { name: "Fastify doing nothing", run: () => ceiling(options) },
+  { name: "Fastify doing nothing", run: () => ceiling({ ...options, traffic: SMS }) },
   ...engines
-    .flatMap(([engine, url]) => [
-      { name: `${engine}: accepting`, run: () => accepting(url, options) },
-      { name: `${engine}: replaying`, run: () => replaying(url, options) },
-      { name: `${engine}: end to end`, run: () => endToEnd(url, options) },
-    ])
+    .flatMap(([engine, postgresUrl]) =>
+      onEachEngine.map(([name, scenario, settings]) => ({
+        name: `${engine}: ${name}`,
+        run: () => scenario({ ...options, postgresUrl, traffic: SMS, ...settings }),
+      })),
+    )
     .filter(({ name }) => new RegExp(options.only, "i").test(name)),
 ].map((measure) => ({ ...measure, results: [] }));
 

@@ -1,19 +1,17 @@
--- Arguments: access key id, secret, sender, seed, and how many keys to draw from.
-local head, sender, keys
+-- Arguments: access key id, secret, path, body, seed, and how many keys to draw from.
+local head, template, keys
 
 function init(args)
-  sender, keys = args[3], tonumber(args[5])
-  math.randomseed(tonumber(args[4]))
-  head = "POST /messaging/send HTTP/1.1\r\nhost: 127.0.0.1\r\ncontent-type: application/json\r\n"
+  template, keys = args[4], tonumber(args[6])
+  math.randomseed(tonumber(args[5]))
+  head = "POST " .. args[3] .. " HTTP/1.1\r\nhost: 127.0.0.1\r\ncontent-type: application/json\r\n"
     .. "x-access-key-id: " .. args[1] .. "\r\nx-secret-access-key: " .. args[2] .. "\r\n"
 end
 
 -- The key decides the body, so a key that is drawn again is a true retry.
 function request()
   local key = math.floor(math.random() * keys)
-  local body = string.format(
-    '{"from":"%s","to":"+1%d","body":"Your order %d has shipped and will arrive tomorrow."}',
-    sender, 2000000000 + key % 8000000000, key % 1000000)
+  local body = string.format(template, 2000000000 + key % 8000000000, key % 1000000)
   return string.format("%sidempotency-key: order-%d\r\ncontent-length: %d\r\n\r\n%s",
     head, key, #body, body)
 end
