@@ -74,18 +74,29 @@ export async function addSender(
 /** Messages that were already accepted still go out. */
 export async function removeSender(db: Database, name: SenderName): Promise<Sender> {
   const address = parseAddress(name);
-  const removed = await db.transaction([name.accountId], (tx) =>
-    tx.first(
+  const removed = await db.transaction([name.accountId], async (tx) => {
+    const sender = await tx.first(
       query
         .deleteFrom("senders")
         .where("account_id", "=", name.accountId)
         .where("channel", "=", name.channel)
         .where("address", "=", address)
         .returningAll(),
-    ),
-  );
-  if (!removed) throw new InputError(`The account has no ${name.channel} sender ${address}.`);
-  return removed;
+    );
+    if (!sender || sender.route === SANDBOX) return sender;
+    const { channel, account_id, route } = sender;
+    await tx.all(
+      query
+        .insertInto("former_senders")
+        .values({ address, channel, account_id, route })
+        .onConflict((conflict) =>
+          conflict.columns(["address", "channel"]).doUpdateSet({ account_id, route }),
+        ),
+    );
+    return sender;
+  });
+  if (removed) return removed;
+  throw new InputError(`The account has no ${name.channel} sender ${address}. Check --channel.`);
 }
 
 export function listSenders(reader: Reader, accountId?: number): Promise<Sender[]> {

@@ -61,6 +61,14 @@ const initialSchema: Migration = ({ name, types: { serialKey, integer, text, ...
   "create unique index senders_one_owner on senders (channel, address) where route <> 'sandbox'",
   "create index senders_account on senders (account_id)",
 
+  `create table former_senders (
+    address ${text} not null,
+    channel ${text} not null,
+    account_id ${integer} not null references accounts,
+    route ${text} not null,
+    primary key (address, channel)
+  ) ${options.clusteredTableOptions}`,
+
   `create table provider_pauses (
     provider ${text} primary key,
     paused_at_ms ${integer} not null
@@ -109,7 +117,8 @@ const initialSchema: Migration = ({ name, types: { serialKey, integer, text, ...
   // It carries the recipient, so that a search reads this alone. An index that began with the
   // recipient would cost every send a write to a random page.
   "create index messages_history on messages (account_id, id, purpose, recipient)",
-  "create index messages_unknown on messages (id) where status = 'unknown'",
+  `create index messages_in_doubt on messages (id)
+    where status = 'unknown' or (status in ('queued', 'sending') and units > 1 and type = 'email')`,
 
   `create table message_tags (
     account_id ${integer} not null,

@@ -59,6 +59,13 @@ export interface Tables {
     route: string;
     profile_id: number | null;
   };
+  /** Replies to a removed sender, a STOP among them, still belong to its last account. */
+  former_senders: {
+    address: string;
+    channel: Channel;
+    account_id: number;
+    route: string;
+  };
   messaging_profiles: {
     id: GeneratedAlways<number>;
     account_id: number;
@@ -184,7 +191,7 @@ export interface Tables {
     account_id: number;
     channel: Channel;
     address: string;
-    /** `blocked`: a setting in the person's app, where `stop` is a word that they typed. */
+    /** `blocked`: a setting in the person's app or at the provider, where `stop` is a word that they typed. */
     reason: "stop" | "blocked" | "bounced" | "complained" | "operator";
     since_ms: number;
     lifted_at_ms: number | null;

@@ -24,8 +24,8 @@ export async function loadChecks(
   // Acceptance checked the others, and nobody has opted out since. That spares most claims a read.
   const inDoubt = new Set(
     messages.filter(
-      ({ message, recipients }) =>
-        message.purpose !== "reply" &&
+      ({ message, extras, recipients }) =>
+        !extras.despiteOptOut &&
         (recipients.length > 1 ||
           message.created_at_ms <= tx.account(message.account_id).last_opt_out_at_ms),
     ),

@@ -5,6 +5,7 @@ import type { Purpose } from "../db/tables.ts";
 import type { Transaction } from "../db/transaction.ts";
 import { EXPIRED } from "../messages/halt.ts";
 import { type Recipient, TrackedMessage } from "../messages/tracked.ts";
+import { OPTED_OUT_CODE } from "../recipients/opt-outs.ts";
 import { groupBy } from "../support/collections.ts";
 import { Subscribers } from "../webhooks/subscribers.ts";
 import { type Call, callOf } from "./call.ts";
@@ -101,7 +102,10 @@ function screen(tx: Transaction, tracked: TrackedMessage, checks: Checks): reado
     return [];
   }
   const optedOut = waiting.filter((recipient) => checks.hasOptedOut(tracked, recipient));
-  tracked.rule(tx, optedOut, { kind: "skipped", code: extras.email ? "suppressed" : "21610" });
+  tracked.rule(tx, optedOut, {
+    kind: "skipped",
+    code: extras.email ? "suppressed" : OPTED_OUT_CODE,
+  });
   const allowed = waiting.filter((recipient) => !optedOut.includes(recipient));
 
   // Some providers need a visible recipient, and blind copies must not see one another.

@@ -13,8 +13,8 @@ export function reportOf(call: Call, provider: string, token: number, result: Se
     const { outcome } = newsOf(result);
     return { accountId, provider, attempt, outcome, exceptions, providerRef: result.providerRef };
   }
-  const retryAfterMs = result.kind === "unavailable" ? result.retryAfterMs : undefined;
-  const about = { accountId, provider, attempt, claimToken: token, retryAfterMs };
+  const { retryAfterMs, recipientOnly } = result.kind === "unavailable" ? result : {};
+  const about = { accountId, provider, attempt, claimToken: token, retryAfterMs, recipientOnly };
   if (!call.isReplay) return { ...about, ...newsOf(result), exceptions };
   // A refusal of the replay says nothing about the first call.
   return {

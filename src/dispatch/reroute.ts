@@ -6,8 +6,8 @@ import { query } from "../db/query.ts";
 import { CHANNEL_OF, MESSAGE_TYPES } from "../messages/content.ts";
 
 /**
- * Has a sender's queued messages follow it to its new providers, and gives how many did. None
- * moves to or from the sandbox: it would be sent for real and free, or paid for and not sent.
+ * Has a sender's unsettled messages follow it to its new providers, and gives how many queued ones
+ * did. None moves to or from the sandbox: it would be sent for real and free, or paid for and not sent.
  */
 export async function rerouteQueued(
   db: Database,
@@ -15,18 +15,24 @@ export async function rerouteQueued(
 ): Promise<number> {
   if (route === SANDBOX) return 0;
   const types = MESSAGE_TYPES.filter((type) => CHANNEL_OF[type] === channel);
-  const moved = await db.transaction([account_id], (tx) =>
-    tx.all(
-      query
-        .updateTable("messages")
-        .set({ route })
-        .where("status", "=", sql.lit("queued"))
-        .where("route", "not in", [route, SANDBOX])
-        .where("account_id", "=", account_id)
-        .where("sender", "=", address)
-        .where("type", "in", types)
-        .returning("units"),
-    ),
+  const move = query
+    .updateTable("messages")
+    .set({ route })
+    .where("route", "not in", [route, SANDBOX])
+    .where("account_id", "=", account_id)
+    .where("sender", "=", address)
+    .where("type", "in", types);
+  const beingSent = query
+    .selectFrom("attempts")
+    .select("message_id")
+    .where("outcome", "=", sql.lit("open"));
+  const [queued] = await db.transaction([account_id], (tx) =>
+    Promise.all([
+      tx.all(move.where("status", "=", sql.lit("queued")).returning("units")),
+      // These may yet be retried, or resent by the operator.
+      tx.all(move.where("id", "in", beingSent)),
+      tx.all(move.where("status", "=", sql.lit("unknown"))),
+    ]),
   );
-  return moved.length;
+  return queued.length;
 }

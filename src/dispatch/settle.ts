@@ -5,7 +5,7 @@ import type { Transaction } from "../db/transaction.ts";
 import { type Attempt, leadingStanding, supersedes } from "../messages/states.ts";
 import { type Schedule, TrackedMessage } from "../messages/tracked.ts";
 import type { AttemptRef, Receipt } from "../providers/provider.ts";
-import { OptOuts } from "../recipients/opt-outs.ts";
+import { OPTED_OUT_CODE, OptOuts } from "../recipients/opt-outs.ts";
 import { Subscribers } from "../webhooks/subscribers.ts";
 import { replayDelayMs, retryDelayMs } from "./backoff.ts";
 
@@ -24,6 +24,8 @@ export interface Report extends News {
   readonly exceptions?: ReadonlyMap<string, News>;
   readonly providerRef?: string;
   readonly retryAfterMs?: number;
+  /** The wait is for this recipient, so the provider's circuit will not see to it. */
+  readonly recipientOnly?: boolean;
   /** Set on all but evidence of sending, which counts whoever brings it. */
   readonly claimToken?: number;
   /** A replay settled nothing. Says whether another is worth making. */
@@ -50,7 +52,7 @@ export const settleReports: Operation<Report, Loaded, Settlement> = {
       Subscribers.load(reader, accountIds),
     ]);
     const contacts = reports
-      .filter((report) => report.signal || report.exceptions)
+      .filter((report) => report.signal || report.exceptions || report.code === OPTED_OUT_CODE)
       .flatMap(({ attempt }) => {
         const tracked = messages.get(attempt.messageId);
         return tracked?.recipients.map(({ address }) => tracked.contactOf(reader, address)) ?? [];
@@ -86,6 +88,11 @@ function settle(
     if (supersedes(news.outcome, row.outcome)) {
       tracked.changeAttempt(tx, row, changeFor(row, news, report, tx.nowMs));
       isNews = true;
+      if (news.code === OPTED_OUT_CODE) {
+        // We missed the STOP. A backup would not know of it either. A START since the call stands.
+        const contact = tracked.contactOf(tx, address);
+        if (!optOuts.blocking(contact, row.started_at_ms)) optOuts.add(tx, contact, "blocked");
+      }
     } else if (report.replayAgain !== undefined && row.replay_at_ms !== null) {
       tracked.changeAttempt(tx, row, nextReplay(row, report, tx.nowMs));
     }
@@ -140,6 +147,7 @@ function retryOf(
   if (status !== "sending" || !rows.some((row) => row.outcome === "unavailable")) return undefined;
   if (leadingStanding(tracked.standings()).status !== "queued") return undefined;
   const rounds = attempt_count / providersOf(route).length;
-  const delayMs = Number.isInteger(rounds) ? retryDelayMs(rounds, report.retryAfterMs) : 0;
+  const waits = Number.isInteger(rounds) || (report.recipientOnly && report.retryAfterMs);
+  const delayMs = waits ? retryDelayMs(rounds, report.retryAfterMs) : 0;
   return { route: routeAfter(route, report.provider), due_at_ms: nowMs + delayMs };
 }

@@ -10,6 +10,10 @@ import { Subscribers } from "../webhooks/subscribers.ts";
 
 const BATCH_SIZE = 500;
 
+/** An email that still waits for one address may be unknown for another. It matches an index. */
+const IN_DOUBT = sql<boolean>`(status = 'unknown'
+  or (status in ('queued', 'sending') and units > 1 and type = 'email'))`;
+
 export interface UnknownFilter {
   readonly ids?: readonly string[];
   readonly accountId?: number;
@@ -49,7 +53,7 @@ export async function* findUnknowns(reader: Reader, filter: UnknownFilter) {
   let unknowns = query
     .selectFrom("messages")
     .selectAll()
-    .where("status", "=", sql.lit("unknown"))
+    .where(IN_DOUBT)
     .where((row) => row.exists(calls))
     .orderBy("id")
     .limit(BATCH_SIZE);
@@ -63,7 +67,7 @@ export async function* findUnknowns(reader: Reader, filter: UnknownFilter) {
       reader,
       await reader.all(unknowns.where("id", ">", after)),
     );
-    yield batch;
+    yield batch.filter((tracked) => tracked.having("unknown").length > 0);
     after = batch[BATCH_SIZE - 1]?.message.id;
   }
 }
@@ -123,7 +127,7 @@ const applyDecisions: Operation<
       const tracked = messages.get(seen.message.id);
       // The count tells this unknown from the next, should someone else have resent it meanwhile.
       const isAsSeen = tracked?.message.attempt_count === seen.message.attempt_count;
-      if (!isAsSeen || tracked.message.status !== "unknown") return "not_unknown";
+      if (!isAsSeen || tracked.having("unknown").length === 0) return "not_unknown";
       const obstacle = obstacleTo(verdict, tracked, tx.nowMs);
       if (obstacle) return obstacle;
 

@@ -1,7 +1,5 @@
 import { DEFAULT_RULES, loadProfiles, type Profile } from "../accounts/profiles.ts";
-import type { Sender } from "../accounts/senders.ts";
 import { Meters } from "../billing/meters.ts";
-import { unitPrice } from "../billing/plans.ts";
 import type { Database } from "../db/database.ts";
 import type { Operation } from "../db/group-commit.ts";
 import type { Transaction } from "../db/transaction.ts";
@@ -14,19 +12,18 @@ import type { Inbound } from "../providers/provider.ts";
 import { RECIPIENT_ADDRESSES } from "../recipients/addresses.ts";
 import { type Intent, intentOf } from "../recipients/keywords.ts";
 import { type Contact, contactOf, OptOuts } from "../recipients/opt-outs.ts";
-import { DAY_MS, HOUR_MS } from "../support/clock.ts";
+import { DAY_MS } from "../support/clock.ts";
+import type { Verification } from "../verify/verification.ts";
 import { Subscribers } from "../webhooks/subscribers.ts";
-import { findOwner } from "./owner.ts";
+import { answerCaps, queueAnswer } from "./answer.ts";
+import { findOwners, type Owner } from "./owner.ts";
 
 // Providers repeat callbacks, and a repeated START must not undo a later STOP.
 const INBOUND_KEYS: KeyPolicy = { scope: "inbound", keepMs: 90 * DAY_MS, storesRefusals: false };
 
-/** Each answer costs the account a text, and the other end may be a machine that answers back. */
-const REPLIES_AN_HOUR = 5;
-
 interface Arrival {
   readonly inbound: Inbound;
-  readonly sender: Sender;
+  readonly sender: Owner;
   readonly contact: Contact;
   readonly key: BoundKey;
 }
@@ -37,37 +34,39 @@ interface Loaded {
   readonly meters: Meters;
   readonly profiles: Map<number | null, Profile>;
   readonly subscribers: Subscribers;
+  readonly verifications: readonly Verification[];
 }
 
 /** Resolves once it is committed. False when there is no telling which account it is for. */
 export async function receive(db: Database, provider: string, inbound: Inbound): Promise<boolean> {
-  const sender = await findOwner(db, provider, inbound);
-  if (!sender) return false;
-  const { account_id, channel } = sender;
-  const from = RECIPIENT_ADDRESSES[channel].normalise(inbound.from) ?? storable(inbound.from);
-  await db.submit(receiveAll, {
-    inbound,
-    sender,
-    contact: contactOf(db, account_id, channel, from),
-    key: bindKey(INBOUND_KEYS, account_id, `${provider}/${inbound.providerRef}`, null),
+  const arrivals = (await findOwners(db, provider, inbound)).map((sender) => {
+    const { account_id, channel } = sender;
+    const from = RECIPIENT_ADDRESSES[channel].normalise(inbound.from) ?? storable(inbound.from);
+    return db.submit(receiveAll, {
+      inbound,
+      sender,
+      contact: contactOf(db, account_id, channel, from),
+      key: bindKey(INBOUND_KEYS, account_id, `${provider}/${inbound.providerRef}`, null),
+    });
   });
-  return true;
+  return (await Promise.all(arrivals)).length > 0;
 }
-
-const replyMeterId = (contact: Contact) => `replies/${contact.id}`;
 
 const receiveAll: Operation<Arrival, Loaded, void> = {
   accountsOf: ({ sender }) => [sender.account_id],
 
   async load(reader, arrivals) {
     const contacts = arrivals.map(({ contact }) => contact);
-    const [keys, optOuts, meters, profiles, subscribers] = await Promise.all([
+    const [keys, optOuts, meters, profiles, subscribers, verifications] = await Promise.all([
       KeyBook.load(
         reader,
         arrivals.map(({ key }) => key),
       ),
       OptOuts.load(reader, contacts),
-      Meters.load(reader, contacts.map(replyMeterId)),
+      Meters.load(
+        reader,
+        contacts.flatMap(answerCaps).map((cap) => cap.meterId),
+      ),
       loadProfiles(
         reader,
         arrivals.map(({ sender }) => sender.profile_id),
@@ -76,8 +75,13 @@ const receiveAll: Operation<Arrival, Loaded, void> = {
         reader,
         contacts.map((contact) => contact.account_id),
       ),
+      reader.rowsBy(
+        "verifications",
+        "recipient_id",
+        contacts.map((contact) => contact.id),
+      ),
     ]);
-    return { keys, optOuts, meters, profiles, subscribers };
+    return { keys, optOuts, meters, profiles, subscribers, verifications };
   },
 
   apply: (tx, arrivals, loaded) =>
@@ -94,17 +98,28 @@ const receiveAll: Operation<Arrival, Loaded, void> = {
 function store(
   tx: Transaction,
   { inbound, sender, contact, key }: Arrival,
-  { subscribers }: Loaded,
+  { subscribers, verifications }: Loaded,
 ): void {
   if (!inbound.content) return;
   const { body, mediaUrls = [], subject = "" } = inbound.content;
-  const to = storable(inbound.to[0] ?? sender.address);
-  const email = { to: [{ address: to }], cc: [], bcc: [], replyTo: [], subject: storable(subject) };
+  // An out-of-office reply quotes the subject, which may hold a code that still works.
+  const hideCodes = (text: string) =>
+    verifications
+      .filter((row) => row.recipient_id === contact.id && row.expires_at_ms > tx.nowMs)
+      .reduce((hidden, { code }) => hidden.replaceAll(code, "••••••"), storable(text));
+  const to = sender.writtenTo;
+  const email = {
+    to: [{ address: to }],
+    cc: [],
+    bcc: [],
+    replyTo: [],
+    subject: hideCodes(subject),
+  };
   const content: Content = {
     type: inbound.type,
     from: contact.address,
     to,
-    body: storable(body),
+    body: hideCodes(body),
     tags: [],
     extras: {
       mediaUrls: mediaUrls.length > 0 ? mediaUrls.map(storable) : undefined,
@@ -124,7 +139,8 @@ function store(
 
 function obey(tx: Transaction, arrival: Arrival, { optOuts, profiles, meters }: Loaded): void {
   const { inbound, sender, contact } = arrival;
-  const rules = profiles.get(sender.profile_id)?.rules ?? DEFAULT_RULES;
+  const profile = profiles.get(sender.profile_id);
+  const rules = profile?.rules ?? DEFAULT_RULES;
   const typed = intentOf(inbound.content?.body ?? "", (intent) => rules[intent].keywords);
   const intent: Intent | undefined = inbound.intent ?? typed;
   if (!intent || inbound.type === "email") return;
@@ -137,29 +153,11 @@ function obey(tx: Transaction, arrival: Arrival, { optOuts, profiles, meters }: 
     (intent === "stop"
       ? optOuts.add(tx, contact, inbound.content ? "stop" : "blocked", inbound.sentAtMs)
       : optOuts.lift(tx, contact, inbound.sentAtMs));
-  const { reply } = rules[intent];
-  if (!isNews || !reply || inbound.answered || !inbound.content) return;
-  const meter = meters.window(replyMeterId(contact), HOUR_MS, tx.nowMs);
-  if (meter.used >= REPLIES_AN_HOUR) return;
-  meters.add(tx, meter, 1);
-  queueReply(tx, arrival, reply);
-}
-
-/** Carriers require these answers, so no opt-out, limit or balance holds one back. */
-function queueReply(tx: Transaction, { sender, contact }: Arrival, body: string): void {
-  const { account_id, channel: type, address: from, route, profile_id: profileId } = sender;
-  const to = RECIPIENT_ADDRESSES[type].normalise(contact.address);
-  const price = unitPrice(tx.account(account_id).plan, type, from);
-  if (!to || price === undefined) return;
-  const draft = draftMessage(tx, account_id, "reply", {
-    type,
-    from,
-    to,
-    body,
-    tags: [],
-    extras: {},
-  });
-  storeMessage(tx, draft, { route, profileId, priceMicros: price * draft.units, keyHash: null });
+  const body = rules[intent].reply;
+  if (!isNews || !body || inbound.answered || !inbound.content) return;
+  const isOptedOut = optOuts.blocking(contact) !== undefined;
+  const confirmsStop = intent === "stop";
+  queueAnswer(tx, meters, { sender, profile, contact, body, isOptedOut, confirmsStop });
 }
 
 /** A person's message cannot be refused for a character that no database holds. */

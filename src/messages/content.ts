@@ -46,6 +46,8 @@ export interface Extras {
   readonly ttlMs?: number;
   /** Takes the place of `{{code}}` on the way to the provider. The text is stored without it. */
   readonly code?: string;
+  /** It answers a keyword from someone who had opted out by then. */
+  readonly despiteOptOut?: true;
 }
 
 export type Tags = readonly string[] | Readonly<Record<string, string>>;

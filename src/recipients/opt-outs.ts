@@ -8,6 +8,12 @@ import { shortHash } from "../support/hash.ts";
 
 export type OptOut = Row<"opt_outs">;
 
+/** Every adapter reports its provider's own opt-out with this code. */
+export const OPTED_OUT_CODE = "21610";
+
+/** Providers differ on whether a Mexican mobile has a 1 before it, and an Argentine one a 9. */
+const MOBILE_MARK = /(?<=^\+52)1(?=\d{10}$)|(?<=^\+54)9(?=\d{10}$)/;
+
 /** One address on one channel, as one account knows it. Consent is given and taken for this. */
 export type Contact = Pick<OptOut, "id" | "account_id" | "channel" | "address">;
 
@@ -18,7 +24,8 @@ export function contactOf(
   channel: Channel,
   address: string,
 ): Contact {
-  const id = shortHash(`${hashingKey}${account_id}/${channel}/${address}`);
+  const person = address.startsWith("+5") ? address.replace(MOBILE_MARK, "") : address;
+  const id = shortHash(`${hashingKey}${account_id}/${channel}/${person}`);
   return { id, account_id, channel, address };
 }
 

@@ -52,6 +52,9 @@ function isPlainE164(text: string): boolean {
   return code.lengths.includes(national.length) && !code.nationalPrefix?.test(national);
 }
 
+/** SMS pumping walks through ranges, so caps count numbers that differ only in three digits together. */
+export const rangeOf = (phone: string): string => phone.slice(0, -3);
+
 const countryByPrefix = new Map<number, string>();
 
 /** The ISO country of an E.164 number, or `001` for a satellite or other worldwide network. */

@@ -3,6 +3,7 @@ import type { Meters } from "../billing/meters.ts";
 import { limitsOf } from "../billing/plans.ts";
 import type { Transaction } from "../db/transaction.ts";
 import type { Contact } from "../recipients/opt-outs.ts";
+import { rangeOf } from "../recipients/phone.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS } from "../support/clock.ts";
 
 export interface Cap {
@@ -18,9 +19,6 @@ export interface CapReached {
   readonly retryAtMs: number;
 }
 
-/** Pumping walks through ranges, so numbers that differ only in this many digits count together. */
-const RANGE_DIGITS = 3;
-
 export function capsOf(tx: Transaction, { id, account_id, channel, address }: Contact): Cap[] {
   const { codesPerAccount, codesPerPrefix } = limitsOf(tx.account(account_id));
   const caps: Cap[] = [
@@ -34,7 +32,7 @@ export function capsOf(tx: Transaction, { id, account_id, channel, address }: Co
     },
   ];
   if (channel !== "sms") return caps;
-  const meterId = `${account_id}/codes/${address.slice(0, -RANGE_DIGITS)}`;
+  const meterId = `${account_id}/codes/${rangeOf(address)}`;
   return [...caps, { name: "prefix", meterId, limit: codesPerPrefix, windowMs: HOUR_MS }];
 }
 

@@ -1,8 +1,10 @@
 import type { Database } from "../db/database.ts";
+import { monotonicMs } from "../support/clock.ts";
 import type { Logger } from "../support/log.ts";
 import { Tasks } from "../support/tasks.ts";
 import type { AddressGuard } from "./address-guard.ts";
 import {
+  CLAIM_MS,
   claimDeliveries,
   type Delivery,
   findDueEndpoints,
@@ -10,7 +12,7 @@ import {
   succeeded,
 } from "./deliveries.ts";
 import type { Endpoint } from "./endpoints.ts";
-import { Poster } from "./poster.ts";
+import { ANSWER_TIMEOUT_MS, Poster } from "./poster.ts";
 import { DELIVERY_DUE } from "./subscribers.ts";
 
 const POLL_MS = 1000;
@@ -93,10 +95,13 @@ export class Courier {
     round.isClaiming = true;
     round.isDue = false;
     try {
+      // A post that starts later, and then needs its failover, could outlast the claim and be doubled.
+      const startByMs = monotonicMs(this.#db.clock) + CLAIM_MS - 2 * ANSWER_TIMEOUT_MS;
       const request = { endpoint: round.endpoint, limit };
       const { endpoint, deliveries } = await this.#db.submit(claimDeliveries, request);
       round.isDue ||= deliveries.length === limit;
-      if (endpoint) for (const delivery of deliveries) this.#startPost(round, endpoint, delivery);
+      if (endpoint)
+        for (const delivery of deliveries) this.#startPost(round, endpoint, delivery, startByMs);
     } catch (err) {
       this.#log.error({ err }, "could not claim webhook deliveries");
     }
@@ -104,11 +109,12 @@ export class Courier {
     this.#scheduleClaims();
   }
 
-  #startPost(round: Round, endpoint: Endpoint, delivery: Delivery): void {
+  #startPost(round: Round, endpoint: Endpoint, delivery: Delivery, startByMs: number): void {
     const subject = delivery.subject_id;
     const earlier = round.latest.get(subject) ?? Promise.resolve();
     const posted = earlier.then(async () => {
-      if (!this.#stopped && !(await this.#deliver(endpoint, delivery))) round.failed += 1;
+      const mayPost = !this.#stopped && monotonicMs(this.#db.clock) < startByMs;
+      if (mayPost && !(await this.#deliver(endpoint, delivery))) round.failed += 1;
       if (round.latest.get(subject) === posted) round.latest.delete(subject);
       round.open -= 1;
       this.#scheduleClaims();

@@ -22,7 +22,7 @@ const RETRY_DELAYS_MS = [
   24 * HOUR_MS,
 ];
 /** A claim only puts a delivery off. If its node dies, it falls due again: events may repeat. */
-const CLAIM_MS = MINUTE_MS;
+export const CLAIM_MS = MINUTE_MS;
 const TRIES_KEPT = 30;
 
 export const succeeded = (result: PostResult) => "status" in result && result.status < 300;

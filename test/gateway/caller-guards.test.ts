@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { SANDBOX_NUMBER } from "../../src/accounts/senders.ts";
 import { RECIPIENT } from "../support/client.ts";
-import { inParallel, MINUTE, paidFor } from "../support/helpers.ts";
+import { HOUR, inParallel, MINUTE, paidFor } from "../support/helpers.ts";
 import { startWithAccount } from "../support/system.ts";
 
 test("an account that requires keys refuses every kind of send without one", async () => {
@@ -52,4 +52,15 @@ test("a repeat is marked, and the guard lets through what is no repeat", async (
   await acme.accept();
   await system.drain();
   expect(twilio.accepted).toHaveLength(3);
+});
+
+test("the guard sees through a schedule worked out afresh, and tells real schedules apart", async () => {
+  const { acme } = await startWithAccount();
+  await acme.set({ repeatWindowMs: 10 * MINUTE });
+  const nowMs = Date.now();
+  const schedule = (ms) => acme.accept({ sendAt: new Date(nowMs + ms).toISOString() });
+  const first = await schedule(HOUR);
+  expect(await schedule(HOUR + 5)).toBe(first);
+  expect(await schedule(8 * HOUR)).not.toBe(first);
+  expect(await schedule(HOUR)).toBe(first);
 });

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { SANDBOX_ADDRESSES } from "../../src/accounts/senders.ts";
+import { FakeTelegram } from "../fakes/telegram.ts";
 import { FakeWhatsApp, VERIFY_TOKEN } from "../fakes/whatsapp.ts";
 import { RECIPIENT } from "../support/client.ts";
 import { paidFor } from "../support/helpers.ts";
@@ -54,4 +55,17 @@ test("Meta's handshake is echoed only for the right token", async () => {
   const url = `${system.nodes[0].url}/callbacks/main?hub.mode=subscribe&hub.challenge=42`;
   expect(await (await fetch(`${url}&hub.verify_token=${VERIFY_TOKEN}`)).text()).toBe("42");
   expect((await fetch(`${url}&hub.verify_token=guess`)).status).toBe(403);
+});
+
+test("a wait for one recipient is obeyed even when the backup is paused", async () => {
+  const options = { Fake: FakeTelegram, others: { bot: FakeTelegram }, providers: ["main", "bot"] };
+  const { system, main, acme } = await startWithAccount(options);
+  await system.command("provider", "pause", "bot");
+  main.next((call) => call.throttle(60));
+  await acme.accept({ type: "TELEGRAM", from: main.sample.from, to: main.sample.to });
+  await system.drain();
+  await system.pass(30_000);
+  expect(main.calls).toHaveLength(1);
+  await system.pass(31_000);
+  expect(main.accepted).toHaveLength(1);
 });

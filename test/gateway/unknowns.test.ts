@@ -1,4 +1,6 @@
 import { expect, test } from "vitest";
+import { FakeSmtp } from "../fakes/smtp.ts";
+import { SENDER } from "../support/client.ts";
 import { HOUR, MINUTE, paidFor } from "../support/helpers.ts";
 import { subscribe } from "../support/receiver.ts";
 import { startWithAccount } from "../support/system.ts";
@@ -114,4 +116,38 @@ test("a message past the lifetime that its caller set is not resent", async () =
     status: 1,
     skipped: [{ messageId: id, obstacle: "past_its_lifetime" }],
   });
+});
+
+test("a resend goes to the sender's present providers", async () => {
+  const { system, id, unknown } = await startWithUnknown();
+  system.writeConfig();
+  await system.command("sender", "add", "acme", SENDER, "--provider", "spare");
+  await unknown("resolve", "resend", id);
+  await system.drain();
+  expect([system.main.calls.length, system.spare.calls.length]).toEqual([1, 1]);
+});
+
+test("a resend that is still queued can be cancelled", async () => {
+  const { acme, id, unknown } = await startWithUnknown();
+  await acme.set({ paused: true });
+  await unknown("resolve", "resend", id);
+  const answer = await acme.post(`/messaging/sends/${id}/cancel`);
+  expect(answer).toMatchObject({ status: 200, body: { status: "UNKNOWN" } });
+});
+
+test("one address's unknown can be decided while another address still waits", async () => {
+  const { system, main, acme } = await startWithAccount({ Fake: FakeSmtp });
+  main.refusals.set("bob@example.org", "452 4.2.2 Mailbox full");
+  main.next((call) => call.hangUp());
+  const id = await acme.acceptEmail({ to: ["ada@example.org", "bob@example.org"] });
+  await system.drain();
+  await acme.set({ paused: true });
+  await system.drain();
+
+  expect((await system.command("unknown", "list")).stdout).toMatch(/ ada@example.org /);
+  expect((await system.command("unknown", "resolve", "sent", id)).status).toBe(0);
+  expect((await acme.message(id)).recipients).toMatchObject([
+    { status: "SENT" },
+    { status: "QUEUED" },
+  ]);
 });

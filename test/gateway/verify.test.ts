@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { SANDBOX_NUMBER } from "../../src/accounts/senders.ts";
+import { FakeResend } from "../fakes/resend.ts";
 import { FakeSmtp } from "../fakes/smtp.ts";
 import { FakeTelegram } from "../fakes/telegram.ts";
 import { FakeTwilio } from "../fakes/twilio.ts";
@@ -206,4 +207,12 @@ test("bad input names its cause, and costs no guess", async () => {
     expect(answer.body.message).toContain(words);
   }
   expect((await acme.get(`/twofa/verifications/${id}`)).body.checksLeft).toBe(5);
+});
+
+test("a reply that quotes its code does not show it", async () => {
+  const { system, acme, receive } = await startVerify({ Fake: FakeResend });
+  const [, code] = await receive();
+  await system.reply(`Automatic reply: ${code} is your code`);
+  const { messages } = (await acme.get("/messaging/messages")).body;
+  expect(messages).toMatchObject([{ subject: "Automatic reply: •••••• is your code" }]);
 });

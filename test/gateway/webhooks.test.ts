@@ -1,8 +1,9 @@
 import { createHmac } from "node:crypto";
 import { expect, test } from "vitest";
+import { FakeSmtp } from "../fakes/smtp.ts";
 import { RECIPIENT, SENDER } from "../support/client.ts";
 import { refuseWrites } from "../support/database-faults.ts";
-import { DAY, HOUR, inParallel, MINUTE, until } from "../support/helpers.ts";
+import { DAY, HOUR, inParallel, MINUTE, times, until } from "../support/helpers.ts";
 import { startReceiver, subscribe } from "../support/receiver.ts";
 import { startWithAccount } from "../support/system.ts";
 
@@ -144,4 +145,18 @@ test("only its account manages an endpoint, and a deleted one hears no more", as
   await acme.accept();
   await system.drain();
   expect(receiver.posts).toEqual([]);
+});
+
+test("events that wait behind a slow post are not doubled when their claim ends", async () => {
+  const { system, acme, receiver } = await startSubscribed({ Fake: FakeSmtp });
+  const held = [];
+  receiver.respond = (response) => (held.length > 0 ? response.end() : held.push(response));
+  await acme.acceptEmail({ to: times(20, (n) => `user${n}@example.org`) });
+  await until(() => held.length > 0);
+  system.advance(50_000);
+  held[0].end();
+  await system.drain();
+  expect(receiver.posts).toHaveLength(1);
+  await system.pass(MINUTE);
+  expect(receiver.posts).toHaveLength(20);
 });

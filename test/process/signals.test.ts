@@ -1,6 +1,7 @@
 import { setImmediate } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { postCallback } from "../support/callbacks.ts";
 import { stallWriters } from "../support/database-faults.ts";
 import { deploy } from "../support/deployment.ts";
 import { PRICE, tally, times, until } from "../support/helpers.ts";
@@ -140,4 +141,30 @@ test.runIf(onPostgres)("a node frozen past its leases doubles nothing when it th
   expect(new Set(twilio.bodies).size).toBe(twilio.bodies.length);
   expect(await acme.count()).toBe(clients.idByText.size + 1);
   expect(await deployment.json("audit")).toMatchObject({ ok: true });
+});
+
+test("a frozen node's call becomes unknown, and its late answer overwrites no receipt", async () => {
+  const deployment = await deploy({ timeoutMs: 1000 });
+  const { twilio } = deployment;
+  const serve = () => deployment.serve(["--port", "0", "--public-url", "https://gateway.invalid"]);
+  const acme = await deployment.client([await serve()]);
+  const [frozen] = acme.nodes;
+  twilio.next((call) => call.take());
+  const id = await acme.accept();
+  await until(() => twilio.calls.length === 1);
+  // With the lock held from outside, the node cannot be frozen while it holds it.
+  const resume = await stallWriters({ database: deployment.database, proxy: onPostgres });
+  process.kill(frozen.pid, "SIGSTOP");
+  await resume();
+
+  acme.nodes[0] = await serve();
+  await until(async () => (await acme.statusOf(id)) === "UNKNOWN");
+  await postCallback(acme.nodes[0], "main", twilio.receipt(twilio.calls[0], "delivered"));
+  twilio.calls[0].confirm();
+  process.kill(frozen.pid, "SIGCONT");
+  await frozen.stop();
+
+  expect(await acme.statusOf(id)).toBe("DELIVERED");
+  expect(twilio.calls).toHaveLength(1);
+  await expectPaidOnceEach(deployment, 1);
 });

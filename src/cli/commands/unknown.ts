@@ -88,7 +88,12 @@ export function addUnknownCommands(program: Command): void {
         ];
         return {
           json: { unknowns: list },
-          text: list.length > 0 ? table([heading, ...rows]) : "There are no unknowns.",
+          text:
+            list.length > 0
+              ? table([heading, ...rows])
+              : Object.keys(options).length > 0
+                ? "No unknown matches the filter."
+                : "There are no unknowns.",
         };
       }),
     );

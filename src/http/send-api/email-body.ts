@@ -28,6 +28,8 @@ export const EmailBody = jsonObject({
   subject: text(1, 900),
   text: anyText(),
   html: anyText(),
+  // Unlike another unknown field, this one would be missed by the recipient.
+  attachments: optional(["array"], { maxItems: 0, description: "left out: none can be sent" }),
   ...SEND_OPTIONS,
 });
 

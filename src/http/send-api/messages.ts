@@ -83,7 +83,9 @@ export function messageRoutes(app: FastifyInstance, db: Database): void {
     });
     if (!tracked) throw noSuchMessage();
     const view = viewOf(tracked);
-    if (tracked.having("cancelled").length > 0) return view;
+    // Cancelling an operator's resend leaves the message as unknown as it was.
+    const stoppedResend = view.status === "UNKNOWN" && tracked.rulings.at(-1)?.kind === "cancelled";
+    if (stoppedResend || tracked.having("cancelled").length > 0) return view;
     const message = `The message is ${view.status}, so it is too late to cancel it. Nothing of it is queued.`;
     throw new ApiError(409, "not_cancellable", message, {
       fields: { messageId: view.messageId, status: view.status },

@@ -1,7 +1,7 @@
+import { INTENTS } from "../../recipients/keywords.ts";
 import type { CallbackReading, Inbound } from "../provider.ts";
 
 const CHANNEL_PREFIX = /^(whatsapp|rcs):/;
-const INTENTS = ["stop", "start", "help"] as const;
 
 /** An SMS that is just one of these words gets Twilio's own answer. */
 const TWILIO_KEYWORDS =
