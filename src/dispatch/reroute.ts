@@ -19,7 +19,8 @@ export async function rerouteQueued(
     .updateTable("messages")
     .set({ route })
     .where("route", "not in", [route, SANDBOX])
-    .where("account_id", "=", account_id)
+    // The sum keeps the planner on the small indexes, and off the account's whole history.
+    .where(sql`account_id + 0`, "=", account_id)
     .where("sender", "=", address)
     .where("type", "in", types);
   const beingSent = query
