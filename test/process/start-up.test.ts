@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { statSync } from "node:fs";
+import { rmSync, statSync } from "node:fs";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { deploy } from "../support/deployment.ts";
@@ -67,9 +67,32 @@ test("a wrong flag, variable or file stops start-up with the setting's name", as
   await expectRefusal(["--database", "mysql://app:hunter2@127.0.0.1/app"], {}, "--database");
   await expectRefusal(["--database", "sendonce.yaml"], {}, "--database");
   await expectRefusal(["--database", `postgres://a:hunter2@127.0.0.1:${port}/a`], {}, "--database");
+  await expectRefusal(["--database", "postgres://a:hunter2/#@127.0.0.1/a"], {}, "Percent-encode");
   await expectRefusal([], { TWILIO_AUTH_TOKEN: "" }, "providers.main.authToken");
   deployment.configure('providers:\n  main:\n    authToken: "hunter2\n');
   await expectRefusal([], {}, "sendonce.yaml, line");
+  deployment.configure("providers:\n  main: { type: twilio, authToken:hunter2 }\n");
+  await expectRefusal([], {}, "providers.main.authToken must be followed by a colon");
+  deployment.configure("providers:\n  main:\n    authToken: *hunter2\n");
+  await expectRefusal([], {}, "needs quotes");
   deployment.configure("# nothing yet\n");
   await expectRefusal([], {}, "providers.main");
+});
+
+test.runIf(onPostgres)("a database that cannot hold every character is refused", async () => {
+  const { database, run } = await deploy();
+  const location = `${database.location}_l1`;
+  const name = new URL(location).pathname.slice(1);
+  await database.sql(`create database ${name} encoding 'LATIN1' locale 'C' template template0`);
+  const { stderr } = await run(["account", "create", "acme", "--database", location]);
+  await database.sql(`drop database ${name} with (force)`);
+  expect(stderr).toContain("its encoding is LATIN1");
+});
+
+test.skipIf(onPostgres)("nothing is accepted into a write-ahead log that was deleted", async () => {
+  const deployment = await deploy();
+  const acme = await deployment.client([await deployment.serve()]);
+  await acme.accept();
+  rmSync(`${deployment.database.location}-wal`);
+  expect((await acme.send()).status).toBe(503);
 });
