@@ -33,7 +33,10 @@ export async function findOwners(reader: Reader, provider: string, { type, to }:
     const writtenTo = channel === "email" ? address : (addresses[0] ?? address);
     return sender ? { ...sender, writtenTo } : [];
   });
-  if (named.length > 0) {
+  // A pool's account comes before the number's former one. Only mail can be meant for several.
+  const likeliest = named.find((owner) => !owner.isFormer) ?? named[0];
+  if (likeliest) {
+    if (channel !== "email") return [likeliest];
     return [...groupBy(named, (owner) => owner.account_id).values()].map(([first]) => first);
   }
 

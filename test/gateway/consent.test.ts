@@ -213,3 +213,12 @@ test("a late answer to START does not follow a STOP", async () => {
   await system.pass(MINUTE);
   expect(main.bodies).toEqual(Array(2).fill(expect.stringContaining("You are unsubscribed")));
 });
+
+test("a removed number that joins another account's pool is that account's alone", async () => {
+  const { system, acme } = await startWithAccount();
+  const pool = `MG${"0".repeat(32)}`;
+  const globex = await system.account({ name: "globex", sender: pool });
+  await system.command("sender", "remove", "acme", TEXT.from);
+  await system.reply("See you then", { fields: { MessagingServiceSid: pool } });
+  expect([await acme.count(), await globex.count()]).toEqual([0, 1]);
+});
