@@ -28,7 +28,7 @@ export class RepeatGuard {
       // Sender, tags and lifetime are left out: a retry may work them out afresh.
       const { type, to, body, extras } = draft.content;
       const isSandbox = routeOf(draft) === SANDBOX;
-      // So may it a schedule. The exact time is kept too, as one text may have several.
+      // One hash leaves the schedule out too. The other keeps it, as one text may have several.
       const hashes = [...new Set([extras.sendAtMs, undefined])].map((sendAtMs) => {
         const text = [type, to, body, { ...extras, ttlMs: undefined, sendAtMs }, isSandbox];
         return shortHash(tx.hashingKey + draft.accountId + JSON.stringify(text));

@@ -17,6 +17,10 @@ export function sameBytes(a: Buffer, b: Buffer): boolean {
   return a.length === b.length && timingSafeEqual(a, b);
 }
 
+/** Providers write an empty field as null, or leave it out. */
+export const maybe = <Shape extends TSchema>(shape: Shape) =>
+  Type.Optional(Type.Union([shape, Type.Null()]));
+
 /** Makes a parser that gives nothing unless its text is JSON of this shape. */
 export function jsonReader<Shape extends TSchema>(shape: Shape) {
   const validator = Schema.Compile<TSchema>(shape);

@@ -104,3 +104,12 @@ export class FakeHttpProvider extends FakeProvider {
     return `http://127.0.0.1:${this.port}`;
   }
 }
+
+/** A body that is not JSON has no fields, so the fake refuses it like any incomplete one. */
+export function parseJson(body) {
+  try {
+    return JSON.parse(body) ?? {};
+  } catch {
+    return {};
+  }
+}

@@ -1,6 +1,6 @@
 import { createHmac, randomUUID } from "node:crypto";
 import parseAddresses from "nodemailer/lib/addressparser";
-import { FakeHttpProvider } from "./fake-provider.ts";
+import { FakeHttpProvider, parseJson } from "./fake-provider.ts";
 
 export const API_KEY = "re_fake_api_key";
 const SIGNING_KEY = "the fake's signing key";
@@ -146,12 +146,4 @@ export class FakeResend extends FakeHttpProvider {
 function addressesIn(...fields) {
   const mailboxes = fields.flatMap((field) => field ?? []);
   return mailboxes.flatMap((text) => parseAddresses(text, { flatten: true })).map((m) => m.address);
-}
-
-function parseJson(text) {
-  try {
-    return JSON.parse(text) ?? {};
-  } catch {
-    return {};
-  }
 }

@@ -1,4 +1,4 @@
-import { FakeHttpProvider } from "./fake-provider.ts";
+import { FakeHttpProvider, parseJson } from "./fake-provider.ts";
 
 export const BOT_TOKEN = "123456:telegram-bot-token";
 export const WEBHOOK_SECRET = "telegram-webhook-secret";
@@ -18,7 +18,7 @@ export class FakeTelegram extends FakeHttpProvider {
   async handle(exchange) {
     const { request, answer } = exchange;
     const isJson = request.headers["content-type"] === "application/json";
-    const json = (isJson && parse(exchange.body)) || {};
+    const json = (isJson && parseJson(exchange.body)) || {};
     const id = this.calls.length + 1;
     const refuse = (status, description, parameters, headers) =>
       answer(status, { ok: false, error_code: status, description, parameters }, headers);
@@ -95,11 +95,3 @@ export class FakeTelegram extends FakeHttpProvider {
 }
 
 const privateChat = (id) => ({ id: Number(id), type: "private" });
-
-function parse(text) {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}

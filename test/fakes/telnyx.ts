@@ -1,5 +1,5 @@
 import { generateKeyPairSync, randomUUID, sign } from "node:crypto";
-import { FakeHttpProvider } from "./fake-provider.ts";
+import { FakeHttpProvider, parseJson } from "./fake-provider.ts";
 
 export const API_KEY = "telnyx-api-key";
 export const PROFILE_ID = "40017a7b-0000-4000-8000-000000000001";
@@ -20,7 +20,7 @@ export class FakeTelnyx extends FakeHttpProvider {
 
   async handle(exchange) {
     const { request, answer } = exchange;
-    const json = parse(exchange.body) ?? {};
+    const json = parseJson(exchange.body);
     const id = randomUUID();
     const refuse = (status, code, headers) =>
       answer(status, { errors: [{ code, title: "No.", detail: `Not to ${json.to}.` }] }, headers);
@@ -106,12 +106,4 @@ function payloadOf({ id, json }, status) {
     errors: status === "delivery_failed" ? [{ code: "40008", title: "Undeliverable" }] : [],
     webhook_url: json.webhook_url ?? null,
   };
-}
-
-function parse(text) {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
 }

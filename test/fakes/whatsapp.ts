@@ -1,5 +1,5 @@
 import { createHmac, randomUUID } from "node:crypto";
-import { FakeHttpProvider } from "./fake-provider.ts";
+import { FakeHttpProvider, parseJson } from "./fake-provider.ts";
 
 export const PHONE_NUMBER_ID = "100200300400500";
 export const ACCESS_TOKEN = "whatsapp-access-token";
@@ -112,13 +112,5 @@ export class FakeWhatsApp extends FakeHttpProvider {
       },
       body: Buffer.from(body),
     };
-  }
-}
-
-function parseJson(text) {
-  try {
-    return JSON.parse(text) ?? {};
-  } catch {
-    return {};
   }
 }

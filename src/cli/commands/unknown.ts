@@ -86,14 +86,11 @@ export function addUnknownCommands(program: Command): void {
           "WHY",
           "NEXT REPLAY",
         ];
+        const isFiltered = Object.keys(options).length > 0;
+        const none = isFiltered ? "No unknown matches the filter." : "There are no unknowns.";
         return {
           json: { unknowns: list },
-          text:
-            list.length > 0
-              ? table([heading, ...rows])
-              : Object.keys(options).length > 0
-                ? "No unknown matches the filter."
-                : "There are no unknowns.",
+          text: list.length > 0 ? table([heading, ...rows]) : none,
         };
       }),
     );

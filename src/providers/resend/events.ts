@@ -1,11 +1,9 @@
 import Type, { type Static } from "typebox";
 import type { CallbackReading, Inbound, Receipt } from "../provider.ts";
-import { jsonReader, parseAttemptLabel } from "../wire.ts";
+import { jsonReader, maybe, parseAttemptLabel } from "../wire.ts";
 import { EmailId, ERROR_NAME } from "./outcomes.ts";
 import { ATTEMPT_TAG } from "./request.ts";
 
-const maybe = <Shape extends Type.TSchema>(shape: Shape) =>
-  Type.Optional(Type.Union([shape, Type.Null()]));
 const Addresses = maybe(Type.Array(Type.String()));
 
 const Sent = Type.Object({

@@ -1,9 +1,6 @@
 // Shapes that recur in Telnyx's answers and events.
-import Type, { type Static, type TSchema } from "typebox";
-
-/** Telnyx writes an empty field as null, or leaves it out. */
-export const maybe = <Shape extends TSchema>(shape: Shape) =>
-  Type.Optional(Type.Union([shape, Type.Null()]));
+import Type, { type Static } from "typebox";
+import { maybe } from "../wire.ts";
 
 export const MessageId = Type.String({ pattern: "^[\\w-]{1,64}$" });
 

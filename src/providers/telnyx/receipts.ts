@@ -1,8 +1,8 @@
 import Type from "typebox";
 import type { AttemptRef, Callback, CallbackReading, Receipt } from "../provider.ts";
-import { attemptLabel, jsonReader, parseAttemptLabel } from "../wire.ts";
+import { attemptLabel, jsonReader, maybe, parseAttemptLabel } from "../wire.ts";
 import { deliveryCode } from "./codes.ts";
-import { MessageId, maybe, TelnyxError } from "./fields.ts";
+import { MessageId, TelnyxError } from "./fields.ts";
 
 // Any other status still proves that Telnyx took the message. That includes
 // `delivery_unconfirmed`, which means only that the carrier said nothing.

@@ -1,9 +1,8 @@
 import Type from "typebox";
+import { INTENTS } from "../../recipients/keywords.ts";
 import type { CallbackReading, Inbound } from "../provider.ts";
-import { jsonReader } from "../wire.ts";
-import { MessageId, maybe } from "./fields.ts";
-
-const INTENTS = ["stop", "start", "help"] as const;
+import { jsonReader, maybe } from "../wire.ts";
+import { MessageId } from "./fields.ts";
 
 /** Telnyx acts on these by itself on every profile. HELP is not one until a profile adds it. */
 const STOP_KEYWORDS = /^(stop|stop ?all|unsubscribe|cancel|end|quit)$/i;
