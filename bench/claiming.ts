@@ -1,8 +1,9 @@
 import assert from "node:assert";
 import { createAccount } from "../src/accounts/accounts.ts";
 import { openDatabase } from "../src/db/database.ts";
-import { claimMessages } from "../src/dispatch/claim.ts";
+import { claimingMessages } from "../src/dispatch/claim.ts";
 import { findDueLanes, WakingLanes } from "../src/dispatch/lanes.ts";
+import { loadVetoes } from "../src/inbox/vetoes.ts";
 import { draftMessage } from "../src/messages/draft.ts";
 import { storeMessage } from "../src/messages/message.ts";
 import { scratchDatabase } from "../test/support/scratch-database.ts";
@@ -11,6 +12,7 @@ const CLAIM = { provider: "main", replayScope: null, limit: 64, leaseMs: 34_000,
 const TERMS = { route: "main", profileId: null, priceMicros: 4500, keyHash: null };
 const CONTENT = { type: "sms", from: "+14155550100", body: "It shipped.", tags: [], extras: {} };
 const FILL_BATCH = 5000;
+const claimMessages = claimingMessages(loadVetoes);
 
 /** Times a poll and a claim, over and over, on a queue that is topped up to `depth` in between. */
 export async function claiming({ postgresUrl, seconds, depth }) {

@@ -8,6 +8,7 @@ import type { Transaction } from "../db/transaction.ts";
 import { newId } from "../support/ids.ts";
 import { InputError } from "../support/input-error.ts";
 import { type Credential, issueCredential } from "./credentials.ts";
+import { changedInboxSettings, type InboxSettings } from "./inbox-settings.ts";
 
 export type Account = Row<"accounts">;
 
@@ -43,6 +44,7 @@ export async function openAccount(
     rate_refilled_at_ms: 0,
     requires_key: 0,
     repeat_window_ms: 0,
+    inbox_settings: "{}",
     paused_at_ms: null,
     last_opt_out_at_ms: 0,
     created_at_ms: tx.nowMs,
@@ -50,7 +52,7 @@ export async function openAccount(
   if (!account) return undefined;
   const { welcomeMicros } = PLANS[plan];
   if (welcomeMicros > 0) credit(tx, account.id, "welcome", welcomeMicros);
-  return { account, credential: issueCredential(tx, account.id) };
+  return { account, credential: issueCredential(tx, account.id).credential };
 }
 
 export async function findAccount(reader: Reader, nameOrId: string): Promise<Account> {
@@ -75,6 +77,7 @@ export interface AccountChanges {
   readonly repeatWindowMs?: number;
   /** A paused account's sends are accepted, and wait in the queue. */
   readonly paused?: boolean;
+  readonly inbox?: Partial<InboxSettings>;
 }
 
 export function changeAccount(db: Database, id: number, changes: AccountChanges): Promise<Account> {
@@ -92,6 +95,7 @@ export function changeAccount(db: Database, id: number, changes: AccountChanges)
       limits: JSON.stringify(limits),
       requires_key: (changes.requiresKey ?? account.requires_key) ? 1 : 0,
       repeat_window_ms: changes.repeatWindowMs ?? account.repeat_window_ms,
+      inbox_settings: changedInboxSettings(account, changes.inbox),
       paused_at_ms: paused ? (account.paused_at_ms ?? tx.nowMs) : null,
     });
     return account;

@@ -122,6 +122,28 @@ export const INVARIANTS: readonly Invariant[] = [
         when 'failed' then checks = 5 else false end`,
   },
   {
+    name: "nudges",
+    holds:
+      "Each nudge belongs to an update or was erased with it, and none left after its update ended",
+    violations: sql`
+      select messages.id from messages left join updates on updates.id = update_id
+      where purpose = 'nudge' and case when updates.id is null then recipient <> ''
+        else updates.status <> 'active' and exists (
+          select 1 from attempts where message_id = messages.id and started_at_ms > updates.updated_at_ms)
+        end`,
+  },
+  {
+    name: "updates",
+    holds: "Whatever is armed will be followed up, and no subject or number is matched twice",
+    violations: sql`
+      select id from updates where armed is not null and (follow_up_at_ms is null or status <> 'active')
+      union
+      select max(id) from updates where kind = 'updateable' and status = 'active'
+      group by recipient_id, subject having count(*) > 1
+      union
+      select max(id) from recipients where phone is not null group by account_id, phone having count(*) > 1`,
+  },
+  {
     name: "key-index",
     holds: "Each key is stored once, where a retry will find it",
     onlyOn: "sqlite",

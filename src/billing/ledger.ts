@@ -1,5 +1,6 @@
 import type { LedgerKind, Row } from "../db/tables.ts";
 import type { Transaction } from "../db/transaction.ts";
+import { PLANS } from "./plans.ts";
 
 export type Owed = Pick<Row<"messages">, "charged_micros" | "reserved_micros">;
 
@@ -9,6 +10,10 @@ export function availableMicros(
   account: Pick<Row<"accounts">, "balance_micros" | "reserved_micros">,
 ): number {
   return account.balance_micros - account.reserved_micros;
+}
+
+export function canAfford(account: Row<"accounts">, micros: number): boolean {
+  return !PLANS[account.plan].prepaid || availableMicros(account) >= micros;
 }
 
 export function credit(

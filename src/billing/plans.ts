@@ -2,6 +2,7 @@ import type { MessageType, PlanName, Row } from "../db/tables.ts";
 import { MICROS_PER_DOLLAR } from "./money.ts";
 
 export type RouteType = "10dlc" | "tollFree" | "shortCode";
+type Price = number | Record<RouteType, number>;
 
 /** Null means no limit. Quotas are for each destination country and month. */
 export interface Limits {
@@ -16,7 +17,7 @@ export interface Limits {
 
 export interface Plan {
   /** Micro-dollars for a message's unit. A type with no price is not in the plan. */
-  readonly prices: Partial<Record<MessageType, number | Record<RouteType, number>>>;
+  readonly prices: Partial<Record<MessageType, Price>> & { readonly sms: Price };
   /** For each verification that succeeds. */
   readonly verifyMicros: number;
   /** Whether a send needs the balance to cover it. */

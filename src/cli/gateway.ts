@@ -7,12 +7,15 @@ import { listSenders } from "../accounts/senders.ts";
 import { type Database, openDatabase } from "../db/database.ts";
 import { Dispatcher } from "../dispatch/dispatcher.ts";
 import { createServer } from "../http/server.ts";
+import { loadVetoes } from "../inbox/vetoes.ts";
+import { Watcher } from "../inbox/watcher.ts";
 import { Intake } from "../messages/intake.ts";
 import type { ConfiguredProvider } from "../providers/provider.ts";
 import type { Clock } from "../support/clock.ts";
 import { InputError } from "../support/input-error.ts";
 import type { Logger } from "../support/log.ts";
 import { Courier } from "../webhooks/courier.ts";
+import { Poster } from "../webhooks/poster.ts";
 import type { Config } from "./config.ts";
 
 const READ_TIMEOUT_MS = 15_000;
@@ -51,30 +54,53 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
     readTimeoutMs: READ_TIMEOUT_MS,
   });
 
-  const dispatcher = new Dispatcher(db, providers, log);
-  const courier = new Courier(db, guard, log);
+  const site = { url: options.publicUrl ?? "" };
+  const poster = new Poster(guard);
+  const dispatcher = new Dispatcher(db, providers, loadVetoes, log);
+  const watcher = new Watcher(db, site, log);
+  const courier = new Courier(db, poster, log);
   const intake = new Intake(db, acceptSettings);
   let stopping: Promise<void> | undefined;
-  const server = createServer({ db, intake, guard, providers, log, isStopping: () => !!stopping });
+  const server = createServer({
+    db,
+    intake,
+    guard,
+    poster,
+    site,
+    providers,
+    log,
+    isStopping: () => !!stopping,
+  });
 
   // The server outlives the open calls, as their receipts may arrive before their answers.
   async function shutDown(): Promise<void> {
-    await Promise.all([dispatcher.stop(), courier.stop()]);
+    await Promise.all([dispatcher.stop(), watcher.stop(), courier.stop()]);
     await closeServer(server);
-    await Promise.all([db.close(), ...providers.map(({ provider }) => provider.close())]);
+    await Promise.all([
+      db.close(),
+      poster.close(),
+      ...providers.map(({ provider }) => provider.close()),
+    ]);
   }
 
   try {
     await checkProviders(db, providers, log);
+    if (!options.publicUrl && config.providers.size > 0) {
+      log.warn("inbox links will name the address that this node listens on: set --public-url");
+    }
     // Before the sandbox account is made, as its secret can be shown only by a start that works.
     const url = await listen(server, options);
+    site.url ||= url;
     const sandboxCredential = await createSandboxAccount(db);
     dispatcher.start();
+    watcher.start();
     courier.start();
     return {
       url,
       sandboxCredential,
-      drain: () => dispatcher.drain().then(() => courier.drain()),
+      async drain() {
+        for (const part of [dispatcher, watcher, dispatcher, courier]) await part.drain();
+      },
       stop: () => (stopping ??= shutDown()),
     };
   } catch (error) {

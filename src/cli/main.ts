@@ -7,6 +7,7 @@ import { addCommonOptions } from "./command.ts";
 import { addAccountCommands } from "./commands/account.ts";
 import { addAuditCommand } from "./commands/audit.ts";
 import { addCredentialCommands } from "./commands/credential.ts";
+import { addInboxCommands } from "./commands/inbox.ts";
 import { addOptOutCommands } from "./commands/opt-out.ts";
 import { addProviderCommands } from "./commands/provider.ts";
 import { addSenderCommands } from "./commands/sender.ts";
@@ -28,6 +29,7 @@ addSenderCommands(program);
 addProviderCommands(program);
 addUnknownCommands(program);
 addOptOutCommands(program);
+addInboxCommands(program);
 addAuditCommand(program);
 
 try {

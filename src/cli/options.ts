@@ -18,7 +18,7 @@ export function limitParser(least: number, ...words: readonly string[]) {
     if (words.includes(typed)) return typed;
     if (/^\d{1,9}$/.test(typed) && Number(typed) >= least) return Number(typed);
     throw new InvalidArgumentError(
-      `It must be a whole number from ${least}, or ${words.join(" or ")}.`,
+      `It must be ${[`a whole number from ${least}`, ...words].join(", or ")}.`,
     );
   };
 }

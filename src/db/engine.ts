@@ -44,7 +44,12 @@ export interface Dialect {
   /** Selects the accounts and keeps other writers off them until the transaction ends. */
   lockAccounts(ids: readonly number[]): Statement;
   query(query: CompiledQuery): Statement;
-  selectMany(table: string, column: string, values: readonly unknown[]): Statement;
+  selectMany(
+    table: string,
+    column: string,
+    values: readonly unknown[],
+    columns?: readonly string[],
+  ): Statement;
   insertMany(table: string, columns: readonly string[], rows: readonly AnyRow[]): Statement;
   updateMany(
     table: string,

@@ -28,6 +28,7 @@ const initialSchema: Migration = ({ name, types: { serialKey, integer, text, ...
     rate_refilled_at_ms ${integer} not null,
     requires_key ${integer} not null,
     repeat_window_ms ${integer} not null,
+    inbox_settings ${text} not null,
     paused_at_ms ${integer},
     last_opt_out_at_ms ${integer} not null,
     created_at_ms ${integer} not null
@@ -37,9 +38,14 @@ const initialSchema: Migration = ({ name, types: { serialKey, integer, text, ...
     id ${text} primary key,
     account_id ${integer} not null references accounts,
     secret_hash ${text} not null unique,
+    name ${text} not null,
+    masked_secret ${text} not null,
+    minted_by ${text},
+    detached ${integer} not null,
     created_at_ms ${integer} not null,
     revoked_at_ms ${integer}
   ) ${options.tableOptions}`,
+  "create index credentials_account on credentials (account_id)",
 
   `create table messaging_profiles (
     id ${serialKey},
@@ -76,7 +82,7 @@ const initialSchema: Migration = ({ name, types: { serialKey, integer, text, ...
 
   `create table idempotency_keys (
     ${name === "sqlite" ? "id integer primary key autoincrement, hash text not null" : `hash ${text} primary key`},
-    fingerprint ${text} not null,
+    fingerprint ${text},
     status ${integer} not null,
     headers ${text},
     body ${text} not null,
@@ -85,6 +91,13 @@ const initialSchema: Migration = ({ name, types: { serialKey, integer, text, ...
   ) ${options.tableOptions}`,
 
   ...(name === "sqlite" ? SQLITE_KEY_INDEX : []),
+
+  `create table key_mentions (
+    item_id ${text} not null,
+    key_hash ${text} not null,
+    expires_at_ms ${integer} not null,
+    primary key (item_id, key_hash, expires_at_ms)
+  ) ${options.clusteredTableOptions}`,
 
   `create table messages (
     id ${text} primary key,
@@ -105,6 +118,7 @@ const initialSchema: Migration = ({ name, types: { serialKey, integer, text, ...
     error_code ${text},
     profile_id ${integer},
     key_hash ${text},
+    update_id ${text},
     created_at_ms ${integer} not null,
     updated_at_ms ${integer} not null,
     body ${text} not null,
@@ -117,6 +131,7 @@ const initialSchema: Migration = ({ name, types: { serialKey, integer, text, ...
   // It carries the recipient, so that a search reads this alone. An index that began with the
   // recipient would cost every send a write to a random page.
   "create index messages_history on messages (account_id, id, purpose, recipient)",
+  "create index messages_update on messages (update_id) where update_id is not null",
   `create index messages_in_doubt on messages (id)
     where status = 'unknown' or (status in ('queued', 'sending') and units > 1 and type = 'email')`,
 
@@ -227,14 +242,68 @@ const initialSchema: Migration = ({ name, types: { serialKey, integer, text, ...
   ) ${options.tableOptions}`,
   "create index verify_templates_account on verify_templates (account_id)",
 
+  `create table updates (
+    id ${text} primary key,
+    account_id ${integer} not null,
+    recipient_id ${text} not null,
+    recipient_email ${text} not null,
+    kind ${text} not null,
+    status ${text} not null,
+    match_hash ${text},
+    subject ${text} not null,
+    reference ${text},
+    order_status ${text},
+    revision ${integer} not null,
+    seen_revision ${integer} not null,
+    opened_at_ms ${integer},
+    email_skip_reason ${text},
+    email_skipped_at_ms ${integer},
+    sms_skip_reason ${text},
+    sms_skipped_at_ms ${integer},
+    armed ${text},
+    follow_up_at_ms ${integer},
+    created_at_ms ${integer} not null,
+    updated_at_ms ${integer} not null,
+    body ${text} not null
+  ) ${options.tableOptions}`,
+  "create index updates_account on updates (account_id, id)",
+  "create index updates_recipient on updates (recipient_id, id)",
+  // This and `phone_id` are kept unique by the account's lock. A group's inserts come before its
+  // updates, so a unique index would refuse a value that changes hands within one.
+  "create index updates_match on updates (match_hash) where match_hash is not null",
+  "create index updates_follow_up on updates (follow_up_at_ms) where follow_up_at_ms is not null",
+
+  `create table recipients (
+    id ${text} primary key,
+    account_id ${integer} not null,
+    email ${text} not null,
+    phone ${text},
+    phone_id ${text},
+    former_phone ${text},
+    phone_changed_at_ms ${integer},
+    sms_consent_at_ms ${integer},
+    sms_consent_source ${text},
+    whatsapp_consent_at_ms ${integer},
+    whatsapp_consent_source ${text},
+    whatsapp_unreachable_at_ms ${integer},
+    whatsapp_erased_at_ms ${integer}
+  ) ${options.tableOptions}`,
+  "create index recipients_phone on recipients (phone_id) where phone_id is not null",
+
   `create table webhook_endpoints (
     id ${text} primary key,
     account_id ${integer} not null references accounts,
+    api ${text} not null,
     profile_id ${integer} unique references messaging_profiles,
     url ${text} not null,
     failover_url ${text},
     secret ${text} not null,
     event_types ${text} not null,
+    description ${text} not null,
+    failures_in_a_row ${integer} not null,
+    disabled ${integer} not null,
+    last_success_at_ms ${integer},
+    last_error ${text},
     created_at_ms ${integer} not null
   ) ${options.tableOptions}`,
   "create index webhook_endpoints_account on webhook_endpoints (account_id)",
@@ -254,6 +323,7 @@ const initialSchema: Migration = ({ name, types: { serialKey, integer, text, ...
   ) ${options.tableOptions}`,
   `create index webhook_deliveries_due on webhook_deliveries (endpoint_id, due_at_ms, event_id)
     where status = 'pending'`,
+  "create index webhook_deliveries_subject on webhook_deliveries (subject_id)",
 ];
 
 /** Append only: a migration that has been released never changes. */

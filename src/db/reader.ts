@@ -27,13 +27,19 @@ export abstract class Reader {
   }
 
   /** The rows whose column holds one of the values: one fixed statement for any number of them. */
-  async rowsBy<Table extends TableName, Column extends keyof Row<Table> & string>(
+  async rowsBy<
+    Table extends TableName,
+    Column extends keyof Row<Table> & string,
+    Wanted extends keyof Row<Table> & string = keyof Row<Table> & string,
+  >(
     table: Table,
     column: Column,
     values: Iterable<Row<Table>[Column]>,
-  ): Promise<Row<Table>[]> {
+    wanted?: readonly Wanted[],
+  ): Promise<Pick<Row<Table>, Wanted>[]> {
     const distinct = [...new Set(values)];
     if (distinct.length === 0) return [];
-    return (await this.run(this.dialect.selectMany(table, column, distinct))) as Row<Table>[];
+    const rows = await this.run(this.dialect.selectMany(table, column, distinct, wanted));
+    return rows as Pick<Row<Table>, Wanted>[];
   }
 }

@@ -1,11 +1,14 @@
 import type { GeneratedAlways, Insertable, Selectable } from "kysely";
+import type { InboxTables } from "./inbox-tables.ts";
 
 export type Channel = "sms" | "rcs" | "whatsapp" | "email" | "telegram";
 export type MessageType = Channel | "mms";
 export type PlanName = "self-hosted" | "starter" | "scale" | "volume";
 
-/** Why a message exists: a caller's send, a login code, an answer to a keyword, or a person wrote. */
-export type Purpose = "send" | "verify" | "reply" | "inbound";
+/** Why a message exists. `reply` answers a keyword, and `nudge` leads to an update in an inbox. */
+export type Purpose = "send" | "verify" | "reply" | "nudge" | "inbound";
+
+export type Api = "send" | "inbox";
 
 /** The ways that a queued message can end without another call. */
 export type Halt = "cancelled" | "expired" | "skipped";
@@ -21,7 +24,7 @@ export type AttemptOutcome =
 export type LedgerKind = "welcome" | "topup" | "reserve" | "release" | "charge" | "refund";
 
 /** The rows as both engines store them. `migrations.ts` creates them. */
-export interface Tables {
+export interface Tables extends InboxTables {
   accounts: {
     id: GeneratedAlways<number>;
     public_id: string;
@@ -38,6 +41,8 @@ export interface Tables {
     requires_key: 0 | 1;
     /** Zero when the repeat guard is off. */
     repeat_window_ms: number;
+    /** JSON: the `InboxSettings` that differ from the defaults. */
+    inbox_settings: string;
     paused_at_ms: number | null;
     /** A message accepted later than this has been checked against every opt-out. */
     last_opt_out_at_ms: number;
@@ -47,6 +52,11 @@ export interface Tables {
     id: string;
     account_id: number;
     secret_hash: string;
+    name: string;
+    masked_secret: string;
+    /** The credential that made it through the API. Revoking that revokes this, unless detached. */
+    minted_by: string | null;
+    detached: 0 | 1;
     created_at_ms: number;
     revoked_at_ms: number | null;
   };
@@ -79,12 +89,19 @@ export interface Tables {
   };
   idempotency_keys: {
     hash: string;
-    fingerprint: string;
+    /** Null once erased: the key then replays for any request. */
+    fingerprint: string | null;
     status: number;
     /** JSON: headers that belong to the stored answer. */
     headers: string | null;
     body: string;
     message_id: string | null;
+    expires_at_ms: number;
+  };
+  /** What a stored answer names, beyond the message made under its key, so that erasure finds it. */
+  key_mentions: {
+    item_id: string;
+    key_hash: string;
     expires_at_ms: number;
   };
   messages: {
@@ -93,7 +110,7 @@ export interface Tables {
     type: MessageType;
     purpose: Purpose;
     sender: string;
-    /** An email's first. */
+    /** An email's first. Empty once erased. */
     recipient: string;
     /** An SMS's segments, an email's recipients, or else one. */
     units: number;
@@ -112,6 +129,8 @@ export interface Tables {
     profile_id: number | null;
     /** The key that it was accepted under, so that the audit can tell if one is lost or reused. */
     key_hash: string | null;
+    /** What a nudge leads to, until that is erased. */
+    update_id: string | null;
     created_at_ms: number;
     updated_at_ms: number;
     body: string;
@@ -189,10 +208,12 @@ export interface Tables {
     /** A keyed hash of account, channel and address. */
     id: string;
     account_id: number;
-    channel: Channel;
+    /** `inbox`: every nudge to an email address, on whatever channel. */
+    channel: Channel | "inbox";
+    /** Empty once erased. */
     address: string;
     /** `blocked`: a setting in the person's app or at the provider, where `stop` is a word that they typed. */
-    reason: "stop" | "blocked" | "bounced" | "complained" | "operator";
+    reason: "stop" | "blocked" | "bounced" | "complained" | "operator" | "unsubscribed" | "erased";
     since_ms: number;
     lifted_at_ms: number | null;
   };
@@ -226,13 +247,21 @@ export interface Tables {
   webhook_endpoints: {
     id: string;
     account_id: number;
+    /** Whose events it gets, and so their envelope and signature. */
+    api: Api;
     /** Set on a profile's endpoint, which hears only of that profile's messages. */
     profile_id: number | null;
     url: string;
     failover_url: string | null;
     secret: string;
-    /** JSON. */
+    /** JSON. Empty for all. */
     event_types: string;
+    description: string;
+    /** Deliveries given up on since the last success. */
+    failures_in_a_row: number;
+    disabled: 0 | 1;
+    last_success_at_ms: number | null;
+    last_error: string | null;
     created_at_ms: number;
   };
   webhook_deliveries: {
@@ -276,6 +305,8 @@ export const PRIMARY_KEYS = {
   opt_outs: ["id"],
   verifications: ["id"],
   verify_templates: ["id"],
+  updates: ["id"],
+  recipients: ["id"],
   webhook_endpoints: ["id"],
   webhook_deliveries: ["endpoint_id", "event_id"],
 } as const;

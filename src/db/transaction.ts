@@ -1,3 +1,4 @@
+import type { Compilable } from "kysely";
 import type { Clock } from "../support/clock.ts";
 import { indexBy } from "../support/collections.ts";
 import type { AnyRow, Statement, Writer } from "./engine.ts";
@@ -81,6 +82,11 @@ export class Transaction extends Reader {
     change: RowChange<Table>,
   ): void {
     this.#writes.update(table, change);
+  }
+
+  /** A write that nothing waits for. Should it fail, so does the transaction. */
+  execute(built: Compilable): void {
+    this.all(built).catch(() => {});
   }
 
   announce<News>(topic: Topic<News>, news: News): void {

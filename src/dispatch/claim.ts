@@ -3,13 +3,11 @@ import type { Operation } from "../db/group-commit.ts";
 import { query } from "../db/query.ts";
 import type { Purpose } from "../db/tables.ts";
 import type { Transaction } from "../db/transaction.ts";
-import { EXPIRED } from "../messages/halt.ts";
 import { type Recipient, TrackedMessage } from "../messages/tracked.ts";
-import { OPTED_OUT_CODE } from "../recipients/opt-outs.ts";
 import { groupBy } from "../support/collections.ts";
 import { Subscribers } from "../webhooks/subscribers.ts";
 import { type Call, callOf } from "./call.ts";
-import { type Checks, loadChecks } from "./checks.ts";
+import { type Checks, type LoadVetoes, loadChecks } from "./checks.ts";
 import type { Lane } from "./lanes.ts";
 
 /** Asks for as many of a lane's messages as can go on the wire to `provider` right now. */
@@ -45,7 +43,9 @@ export async function loadHeads<Item>(
 type Loaded = [Map<string, TrackedMessage[]>, Checks, Subscribers];
 
 /** Commits an attempt for each message before its call, so that a crash cannot hide a send. */
-export const claimMessages: Operation<ClaimRequest, Loaded, Claim> = {
+export const claimingMessages = (
+  loadVetoes: LoadVetoes,
+): Operation<ClaimRequest, Loaded, Claim> => ({
   accountsOf: (request) => [request.lane.account_id],
 
   load(reader, requests, locked) {
@@ -56,7 +56,7 @@ export const claimMessages: Operation<ClaimRequest, Loaded, Claim> = {
     const accountIds = requests.map((request) => request.lane.account_id);
     return Promise.all([
       heads,
-      loadChecks(reader, candidates, locked),
+      loadChecks(reader, candidates, locked, loadVetoes),
       Subscribers.load(reader, accountIds),
     ]);
   },
@@ -75,11 +75,11 @@ export const claimMessages: Operation<ClaimRequest, Loaded, Claim> = {
         }
         const number = openAttempt(tx, tracked, recipients, request);
         tracked.advance(tx, subscribers, { attempt_count: number });
-        calls.push(callOf(tracked, number, recipients, false));
+        calls.push(callOf(tx, tracked, number, recipients, false));
       }
       return { calls, exhausted: due.length < request.limit };
     }),
-};
+});
 
 function headOf({ route, account_id, purpose }: Lane, limit: number) {
   return query
@@ -95,18 +95,13 @@ function headOf({ route, account_id, purpose }: Lane, limit: number) {
 
 /** Gives the recipients that this call is for, and rules out those that may have none. */
 function screen(tx: Transaction, tracked: TrackedMessage, checks: Checks): readonly Recipient[] {
-  const { message, extras } = tracked;
-  const waiting = tracked.having("queued");
-  if (message.expires_at_ms <= tx.nowMs) {
-    tracked.rule(tx, waiting, EXPIRED);
-    return [];
+  const { extras } = tracked;
+  const allowed = [];
+  for (const recipient of tracked.having("queued")) {
+    const stop = checks.stopFor(tracked, recipient);
+    if (stop) tracked.rule(tx, [recipient], stop);
+    else allowed.push(recipient);
   }
-  const optedOut = waiting.filter((recipient) => checks.hasOptedOut(tracked, recipient));
-  tracked.rule(tx, optedOut, {
-    kind: "skipped",
-    code: extras.email ? "suppressed" : OPTED_OUT_CODE,
-  });
-  const allowed = waiting.filter((recipient) => !optedOut.includes(recipient));
 
   // Some providers need a visible recipient, and blind copies must not see one another.
   const visible = extras.email ? extras.email.to.length + extras.email.cc.length : 1;

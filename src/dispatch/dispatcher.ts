@@ -7,14 +7,15 @@ import { groupBy, indexBy } from "../support/collections.ts";
 import type { Logger } from "../support/log.ts";
 import { Tasks } from "../support/tasks.ts";
 import type { Call } from "./call.ts";
-import { type Claim, claimMessages } from "./claim.ts";
+import type { LoadVetoes } from "./checks.ts";
+import { type Claim, claimingMessages } from "./claim.ts";
 import { expireOverdue } from "./expiry.ts";
 import { findDueLanes, isUrgent, type Lane, type LaneName, WakingLanes } from "./lanes.ts";
 import { reportEndedLeases } from "./leases.ts";
 import { type Booking, Line } from "./line.ts";
 import { loadPausedProviders } from "./pauses.ts";
 import { Recorder } from "./recorder.ts";
-import { claimReplays, findDueReplayLanes } from "./replays.ts";
+import { claimingReplays, findDueReplayLanes } from "./replays.ts";
 
 /** How soon a node notices retries that fall due, ended leases, and what other nodes queued. */
 const POLL_MS = 250;
@@ -27,6 +28,8 @@ export class Dispatcher {
   readonly #log: Logger;
   readonly #lines: Map<string, Line>;
   readonly #recorder: Recorder;
+  readonly #claimMessages: ReturnType<typeof claimingMessages>;
+  readonly #claimReplays: ReturnType<typeof claimingReplays>;
   readonly #lanes = new WakingLanes();
   readonly #unservedRoutes = new Set<string>();
   readonly #tasks = new Tasks();
@@ -36,10 +39,17 @@ export class Dispatcher {
   #paceTimer: NodeJS.Timeout | undefined;
   #stopped = false;
 
-  constructor(db: Database, providers: readonly ConfiguredProvider[], log: Logger) {
+  constructor(
+    db: Database,
+    providers: readonly ConfiguredProvider[],
+    loadVetoes: LoadVetoes,
+    log: Logger,
+  ) {
     this.#db = db;
     this.#log = log;
     this.#recorder = new Recorder(db, log);
+    this.#claimMessages = claimingMessages(loadVetoes);
+    this.#claimReplays = claimingReplays(loadVetoes);
     const lines = providers.map((provider) => new Line(provider, db.clock, log));
     this.#lines = indexBy(lines, (line) => line.name);
     db.listeners.add(MESSAGE_DUE, (message) => this.#wake(message));
@@ -139,8 +149,11 @@ export class Dispatcher {
     const request = { lane, limit, provider, replayScope, leaseMs, token: booking.token };
     try {
       const { calls, exhausted } = await (lane.purpose === "replay"
-        ? this.#db.submit(claimReplays, { ...request, windowMs: deduplication?.windowMs ?? 0 })
-        : this.#db.submit(claimMessages, request));
+        ? this.#db.submit(this.#claimReplays, {
+            ...request,
+            windowMs: deduplication?.windowMs ?? 0,
+          })
+        : this.#db.submit(this.#claimMessages, request));
       line.cancel(limit - calls.length);
       if (exhausted) this.#lanes.rest(lane, wakes);
       for (const call of calls) this.#tasks.add(this.#send(call, line, booking));

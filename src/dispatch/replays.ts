@@ -5,7 +5,7 @@ import type { Reader } from "../db/reader.ts";
 import type { Transaction } from "../db/transaction.ts";
 import { TrackedMessage } from "../messages/tracked.ts";
 import { type Call, callOf } from "./call.ts";
-import { type Checks, loadChecks } from "./checks.ts";
+import { type Checks, type LoadVetoes, loadChecks } from "./checks.ts";
 import { type Claim, type ClaimRequest, loadHeads, NOTHING_TO_CLAIM } from "./claim.ts";
 import type { LaneName } from "./lanes.ts";
 
@@ -34,7 +34,9 @@ export async function findDueReplayLanes(reader: Reader, nowMs: number): Promise
 }
 
 /** A replay may be the first copy to get through, so it passes the same checks as any claim. */
-export const claimReplays: Operation<ReplayRequest, [Map<string, DueReplay[]>, Checks], Claim> = {
+export const claimingReplays = (
+  loadVetoes: LoadVetoes,
+): Operation<ReplayRequest, [Map<string, DueReplay[]>, Checks], Claim> => ({
   accountsOf: (request) => [request.lane.account_id],
 
   async load(reader, requests, locked) {
@@ -60,7 +62,7 @@ export const claimReplays: Operation<ReplayRequest, [Map<string, DueReplay[]>, C
     const candidates = heads.then((byLane) =>
       [...byLane.values()].flat().map((due) => due.tracked),
     );
-    return Promise.all([heads, loadChecks(reader, candidates, locked)]);
+    return Promise.all([heads, loadChecks(reader, candidates, locked, loadVetoes)]);
   },
 
   apply: (tx, requests, [heads, checks]) =>
@@ -70,7 +72,7 @@ export const claimReplays: Operation<ReplayRequest, [Map<string, DueReplay[]>, C
       const calls = head.flatMap((due) => claimReplay(tx, due, request, checks) ?? []);
       return { calls, exhausted: head.length < request.limit };
     }),
-};
+});
 
 function claimReplay(
   tx: Transaction,
@@ -84,17 +86,15 @@ function claimReplay(
   );
   const endsAtMs = tx.nowMs + request.leaseMs;
   const isSafe =
-    tx.nowMs < tracked.message.expires_at_ms &&
     rows.every(
       (row) =>
         row.replay_scope === request.replayScope && endsAtMs < row.started_at_ms + request.windowMs,
-    ) &&
-    recipients.every((one) => one.status === "unknown" && !checks.hasOptedOut(tracked, one));
+    ) && recipients.every((one) => one.status === "unknown" && !checks.stopFor(tracked, one));
 
   // With the new token, the first call's late "not sent" cannot speak for this one.
   const change = isSafe
     ? { replay_at_ms: endsAtMs, lease_until_ms: endsAtMs, claim_token: request.token }
     : { replay_at_ms: null };
   for (const row of rows) tracked.changeAttempt(tx, row, change);
-  return isSafe ? callOf(tracked, number, recipients, true) : undefined;
+  return isSafe ? callOf(tx, tracked, number, recipients, true) : undefined;
 }

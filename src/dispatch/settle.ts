@@ -2,6 +2,7 @@ import { providersOf, routeAfter } from "../accounts/routes.ts";
 import type { Operation } from "../db/group-commit.ts";
 import type { AttemptOutcome } from "../db/tables.ts";
 import type { Transaction } from "../db/transaction.ts";
+import { ERASED } from "../messages/content.ts";
 import { type Attempt, leadingStanding, supersedes } from "../messages/states.ts";
 import { type Schedule, TrackedMessage } from "../messages/tracked.ts";
 import type { AttemptRef, Receipt } from "../providers/provider.ts";
@@ -75,7 +76,7 @@ function settle(
   let isNews = false;
   const signalled = [];
   for (const row of rows) {
-    const address = tracked.recipients[row.recipient_index]?.address ?? "";
+    const address = tracked.recipients[row.recipient_index]?.address ?? ERASED;
     const news = report.exceptions?.get(address) ?? report;
     // A signal that is not pinned to one address must not suppress the others.
     const signal = news !== report || rows.length === 1 ? news.signal : undefined;
@@ -86,9 +87,11 @@ function settle(
       signalled.push({ address, signal });
     }
     if (supersedes(news.outcome, row.outcome)) {
-      tracked.changeAttempt(tx, row, changeFor(row, news, report, tx.nowMs));
+      // Some providers' ids spell out the recipient's number.
+      const kept = address === ERASED ? { ...report, providerRef: undefined } : report;
+      tracked.changeAttempt(tx, row, changeFor(row, news, kept, tx.nowMs));
       isNews = true;
-      if (news.code === OPTED_OUT_CODE) {
+      if (news.code === OPTED_OUT_CODE && address !== ERASED) {
         // We missed the STOP. A backup would not know of it either. A START since the call stands.
         const contact = tracked.contactOf(tx, address);
         if (!optOuts.blocking(contact, row.started_at_ms)) optOuts.add(tx, contact, "blocked");
@@ -100,7 +103,8 @@ function settle(
 
   if (isNews) tracked.advance(tx, subscribers, retryOf(tracked, rows, report, tx.nowMs));
   for (const { address, signal } of signalled) {
-    if (signal !== "clicked") optOuts.add(tx, tracked.contactOf(tx, address), signal);
+    if (signal !== "clicked" && address !== ERASED)
+      optOuts.add(tx, tracked.contactOf(tx, address), signal);
     // A bounce is a change of status, which has been told already.
     if (signal !== "bounced") tracked.tell(tx, subscribers, signal, address);
   }

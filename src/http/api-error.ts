@@ -24,19 +24,21 @@ export class ApiError extends Error {
   }
 }
 
-export function invalid(path: string, problem: string): ApiError {
+/** Text that no database can hold. The inbox API has a code of its own for it. */
+export class UnstorableError extends ApiError {}
+
+export function invalid(path: string, problem: string, Kind = ApiError): ApiError {
   const message = `${path || "The request body"} ${problem}.`;
   const details: Detail[] = [{ path, message }];
-  return new ApiError(400, "validation_error", message, { fields: { details } });
+  return new Kind(400, "validation_error", message, { fields: { details } });
 }
 
 export function notFound(message: string, extras?: ErrorExtras): ApiError {
   return new ApiError(404, "not_found", message, extras);
 }
 
-export function assertRoomFor(what: string, existing: readonly unknown[], limit: number): void {
-  if (existing.length < limit) return;
-  throw new ApiError(
+export function limitReached(what: string, limit: number): ApiError {
+  return new ApiError(
     422,
     "limit_reached",
     `An account has at most ${limit} ${what}. Delete one first.`,
@@ -44,6 +46,10 @@ export function assertRoomFor(what: string, existing: readonly unknown[], limit:
 }
 
 export const RETRY_SOON = { "retry-after": "1" } as const;
+
+export function retryAfter({ retryAtMs }: { readonly retryAtMs: number }, nowMs: number) {
+  return { "retry-after": String(Math.ceil((retryAtMs - nowMs) / 1000)) };
+}
 
 export function errorBody(
   { code, message, extras }: Pick<ApiError, "code" | "message" | "extras">,

@@ -7,7 +7,14 @@ import { ApiError, errorBody, invalid, RETRY_SOON } from "./api-error.ts";
 import { JSON_TYPE } from "./json-body.ts";
 import { describeSchemaError } from "./validation.ts";
 
-export function errorHandler(log: Logger) {
+/** How one part of the server puts an error on the wire. */
+export type ErrorFormat = (error: ApiError, reply: FastifyReply) => void;
+
+export const sendApiError: ErrorFormat = (error, reply) => {
+  reply.code(error.status).type(JSON_TYPE).send(errorBody(error, reply.request.id));
+};
+
+export function errorHandler(log: Logger, send: ErrorFormat) {
   return (err: FastifyError, request: FastifyRequest, reply: FastifyReply): void => {
     const known = asApiError(err, request);
     if (!known || err instanceof DatabaseError) {
@@ -15,11 +22,7 @@ export function errorHandler(log: Logger) {
       log.error({ err, requestId: request.id, route: request.routeOptions.url }, "request failed");
     }
     const error = known ?? new ApiError(500, "internal_error", "Something went wrong on our side.");
-    reply
-      .code(error.status)
-      .headers({ ...error.extras.headers, "x-request-id": request.id })
-      .type(JSON_TYPE)
-      .send(errorBody(error, request.id));
+    send(error, reply.headers({ ...error.extras.headers, "x-request-id": request.id }));
   };
 }
 

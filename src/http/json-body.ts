@@ -6,9 +6,10 @@ export const JSON_TYPE = "application/json; charset=utf-8";
 // Fatal, because a lenient decoder would text the customer a row of replacement characters.
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 
-export function acceptOnlyJson(app: FastifyInstance): void {
+/** Reads bodies of this content type as JSON, and refuses others. */
+export function acceptOnlyJson(app: FastifyInstance, contentType = "application/json"): void {
   app.removeAllContentTypeParsers();
-  app.addContentTypeParser("application/json", { parseAs: "buffer" }, (_, bytes: Buffer, done) => {
+  app.addContentTypeParser(contentType, { parseAs: "buffer" }, (_, bytes: Buffer, done) => {
     let body: unknown;
     try {
       // Clients often set the type on a call that has no body, such as a cancel.

@@ -1,32 +1,51 @@
 import { randomBytes } from "node:crypto";
 import Fastify, { type FastifyInstance } from "fastify";
+import { Authenticator } from "../accounts/credentials.ts";
 import type { Database } from "../db/database.ts";
+import type { Site } from "../inbox/nudger.ts";
 import type { Intake } from "../messages/intake.ts";
 import type { ConfiguredProvider } from "../providers/provider.ts";
 import type { Logger } from "../support/log.ts";
 import type { AddressGuard } from "../webhooks/address-guard.ts";
+import type { Poster } from "../webhooks/poster.ts";
 import { ApiError, notFound } from "./api-error.ts";
 import { callbackRoutes } from "./callbacks/routes.ts";
-import { answerUnreadable, errorHandler } from "./error-handler.ts";
+import { answerUnreadable, errorHandler, sendApiError } from "./error-handler.ts";
+import { inboxApiError } from "./inbox-api/errors.ts";
+import { inboxApiRoutes } from "./inbox-api/routes.ts";
+import { inboxPageError, inboxPageRoutes } from "./inbox-pages/routes.ts";
 import { acceptOnlyJson } from "./json-body.ts";
 import { sendApiRoutes } from "./send-api/routes.ts";
 import { VALIDATOR_OPTIONS } from "./validation.ts";
 
 /** Holds the largest valid send even with every character escaped. */
 const MAX_BODY_BYTES = 128 * 1024;
+/** All that the headers' own limit lets through, so that each route judges its own values. */
+const MAX_PATH_VALUE_LENGTH = 16 * 1024;
 const REQUEST_TIMEOUT_MS = 30_000;
+
+const INBOX_API_PREFIX = "/api/v1";
+const INBOX_PAGES_PREFIX = "/inbox";
 
 export interface Services {
   readonly db: Database;
   readonly intake: Intake;
   readonly guard: AddressGuard;
+  readonly poster: Poster;
+  readonly site: Site;
   readonly providers: readonly ConfiguredProvider[];
   readonly log: Logger;
   isStopping(): boolean;
 }
 
 export function createServer(services: Services): FastifyInstance {
-  const handleError = errorHandler(services.log);
+  // By the URL, since one that is malformed or unknown reaches no route.
+  const handleError = errorHandler(services.log, (error, reply) => {
+    const { url } = reply.request;
+    if (url.startsWith(INBOX_API_PREFIX)) inboxApiError(error, reply);
+    else if (url.startsWith(INBOX_PAGES_PREFIX)) inboxPageError(error, reply);
+    else sendApiError(error, reply);
+  });
   const requestIdPrefix = `req_${randomBytes(10).toString("hex")}`;
   let requests = 0;
   const newRequestId = () => requestIdPrefix + (requests++).toString(36);
@@ -37,6 +56,7 @@ export function createServer(services: Services): FastifyInstance {
     genReqId: newRequestId,
     clientErrorHandler: (error, socket) => answerUnreadable(error, socket, newRequestId()),
     frameworkErrors: handleError,
+    routerOptions: { maxParamLength: MAX_PATH_VALUE_LENGTH },
     // A request that has arrived is served. Its answer closes the connection.
     return503OnClosing: false,
   });
@@ -56,7 +76,11 @@ export function createServer(services: Services): FastifyInstance {
     await services.db.transaction([], () => {});
     return { ok: true };
   });
-  app.register(sendApiRoutes, services);
+  app.decorateRequest("caller");
+  const authenticator = new Authenticator(services.db);
+  app.register(sendApiRoutes, { ...services, authenticator });
+  app.register(inboxApiRoutes, { ...services, authenticator, prefix: INBOX_API_PREFIX });
+  app.register(inboxPageRoutes, { ...services, prefix: INBOX_PAGES_PREFIX });
   app.register(callbackRoutes, services);
   return app;
 }

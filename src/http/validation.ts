@@ -1,5 +1,6 @@
 import type { FastifySchemaValidationError, FastifyServerOptions } from "fastify";
-import { invalid } from "./api-error.ts";
+import type { AddressGuard } from "../webhooks/address-guard.ts";
+import { invalid, UnstorableError } from "./api-error.ts";
 
 /** Nothing is coerced: `"to": 15557654321` is the caller's bug, and they should hear of it. */
 export const VALIDATOR_OPTIONS: FastifyServerOptions["ajv"] = {
@@ -7,7 +8,7 @@ export const VALIDATOR_OPTIONS: FastifyServerOptions["ajv"] = {
 };
 
 interface VerboseError extends FastifySchemaValidationError {
-  readonly parentSchema?: { readonly description?: string };
+  readonly parentSchema?: Readonly<Record<string, unknown>>;
 }
 
 /** The field and what is wrong with it. A schema's `description` completes "must be …". */
@@ -25,8 +26,9 @@ export function describeSchemaError(error: VerboseError): [path: string, problem
 
 /** Neither database can hold NUL, and a lone surrogate would be stored as another character. */
 export function assertStorable(path: string, text: string): void {
-  if (text.includes("\0")) throw invalid(path, "must not contain a NUL character");
-  if (!text.isWellFormed()) throw invalid(path, "must not contain half of a surrogate pair");
+  if (text.includes("\0")) throw invalid(path, "must not contain a NUL character", UnstorableError);
+  if (!text.isWellFormed())
+    throw invalid(path, "must not contain half of a surrogate pair", UnstorableError);
 }
 
 /** For text that goes into a header, where a line break would start another. */
@@ -35,4 +37,11 @@ export function assertOneLine(path: string, text: string): void {
   if (/[^\P{Cc}\t]|[\u2028\u2029]/u.test(text)) {
     throw invalid(path, "must not contain a line break or another control character");
   }
+}
+
+export function parseWebhookUrl(path: string, typed: string, guard: AddressGuard): string {
+  assertStorable(path, typed);
+  const fault = guard.faultOf(typed);
+  if (fault) throw invalid(path, `must ${fault}`);
+  return new URL(typed).href;
 }

@@ -28,6 +28,8 @@ export interface Answer {
   readonly body: string;
   readonly headers?: Readonly<Record<string, string>>;
   readonly messageId?: string;
+  /** The ids of what else it tells of a person, so that erasing them finds it. */
+  readonly mentions?: readonly string[];
 }
 
 export type KeyedResult =
@@ -73,7 +75,7 @@ export class KeyBook {
 
     const prior = this.#rows.get(key.hash);
     if (prior && prior.expires_at_ms > tx.nowMs) {
-      if (prior.fingerprint !== key.fingerprint) return { kind: "conflict" };
+      if ((prior.fingerprint ?? key.fingerprint) !== key.fingerprint) return { kind: "conflict" };
       return { kind: "replay", answer: answerOf(prior) };
     }
 
@@ -92,6 +94,13 @@ export class KeyBook {
       if (prior) tx.update("idempotency_keys", row);
       else tx.insert("idempotency_keys", row);
       this.#rows.set(key.hash, row);
+      for (const item_id of answer.mentions ?? []) {
+        tx.insert("key_mentions", {
+          item_id,
+          key_hash: key.hash,
+          expires_at_ms: row.expires_at_ms,
+        });
+      }
     }
     return { kind: "first", answer };
   }

@@ -1,7 +1,7 @@
 import type { Profile } from "../accounts/profiles.ts";
-import { availableMicros } from "../billing/ledger.ts";
+import { canAfford } from "../billing/ledger.ts";
 import type { Meters } from "../billing/meters.ts";
-import { PLANS, unitPrice } from "../billing/plans.ts";
+import { unitPrice } from "../billing/plans.ts";
 import type { Transaction } from "../db/transaction.ts";
 import { draftMessage } from "../messages/draft.ts";
 import { storeMessage } from "../messages/message.ts";
@@ -11,9 +11,11 @@ import { rangeOf } from "../recipients/phone.ts";
 import { HOUR_MS } from "../support/clock.ts";
 import type { Owner } from "./owner.ts";
 
+export const replyMeterOf = ({ id }: Pick<Contact, "id">) => `replies/${id}`;
+
 /** Each answer costs a text. The other end may be a machine that answers back, or that earns a fee. */
 export function answerCaps({ id, account_id, channel, address }: Contact) {
-  const caps = [{ meterId: `replies/${id}`, anHour: 5 }];
+  const caps = [{ meterId: replyMeterOf({ id }), anHour: 5 }];
   if (channel !== "sms") return caps;
   return [...caps, { meterId: `${account_id}/replies/${rangeOf(address)}`, anHour: 30 }];
 }
@@ -40,8 +42,7 @@ export function queueAnswer(tx: Transaction, meters: Meters, answer: KeywordAnsw
   const draft = draftMessage(tx, account_id, "reply", { type, from, to, body, tags: [], extras });
   if (draft.country && profile && !profile.rules.allowedCountries.includes(draft.country)) return;
   const priceMicros = price * draft.units;
-  const isUnfunded = PLANS[account.plan].prepaid && availableMicros(account) < priceMicros;
-  if (isUnfunded && !answer.confirmsStop) return;
+  if (!canAfford(account, priceMicros) && !answer.confirmsStop) return;
 
   const meterOf = (cap: { meterId: string }) => meters.window(cap.meterId, HOUR_MS, tx.nowMs);
   const caps = answerCaps(contact);

@@ -8,8 +8,11 @@ import type { Content } from "../messages/content.ts";
 import { draftMessage } from "../messages/draft.ts";
 import { eventOf } from "../messages/events.ts";
 import { storeMessage } from "../messages/message.ts";
+import { whatsAppReplyEventOf } from "../messages/nudge-events.ts";
+import { hideLinks } from "../messages/nudge-link.ts";
 import type { Inbound } from "../providers/provider.ts";
 import { RECIPIENT_ADDRESSES } from "../recipients/addresses.ts";
+import { Directory } from "../recipients/directory.ts";
 import { type Intent, intentOf } from "../recipients/keywords.ts";
 import { type Contact, contactOf, OptOuts } from "../recipients/opt-outs.ts";
 import { DAY_MS } from "../support/clock.ts";
@@ -35,6 +38,7 @@ interface Loaded {
   readonly profiles: Map<number | null, Profile>;
   readonly subscribers: Subscribers;
   readonly verifications: readonly Verification[];
+  readonly directory: Directory;
 }
 
 /** Resolves once it is committed. False when there is no telling which account it is for. */
@@ -57,31 +61,37 @@ const receiveAll: Operation<Arrival, Loaded, void> = {
 
   async load(reader, arrivals) {
     const contacts = arrivals.map(({ contact }) => contact);
-    const [keys, optOuts, meters, profiles, subscribers, verifications] = await Promise.all([
-      KeyBook.load(
-        reader,
-        arrivals.map(({ key }) => key),
-      ),
-      OptOuts.load(reader, contacts),
-      Meters.load(
-        reader,
-        contacts.flatMap(answerCaps).map((cap) => cap.meterId),
-      ),
-      loadProfiles(
-        reader,
-        arrivals.map(({ sender }) => sender.profile_id),
-      ),
-      Subscribers.load(
-        reader,
-        contacts.map((contact) => contact.account_id),
-      ),
-      reader.rowsBy(
-        "verifications",
-        "recipient_id",
-        contacts.map((contact) => contact.id),
-      ),
-    ]);
-    return { keys, optOuts, meters, profiles, subscribers, verifications };
+    const [keys, optOuts, meters, profiles, subscribers, verifications, directory] =
+      await Promise.all([
+        KeyBook.load(
+          reader,
+          arrivals.map(({ key }) => key),
+        ),
+        OptOuts.load(reader, contacts),
+        Meters.load(
+          reader,
+          contacts.flatMap(answerCaps).map((cap) => cap.meterId),
+        ),
+        loadProfiles(
+          reader,
+          arrivals.map(({ sender }) => sender.profile_id),
+        ),
+        Subscribers.load(
+          reader,
+          contacts.map((contact) => contact.account_id),
+        ),
+        reader.rowsBy(
+          "verifications",
+          "recipient_id",
+          contacts.map((contact) => contact.id),
+        ),
+        Directory.load(
+          reader,
+          [],
+          contacts.filter(({ channel }) => channel === "whatsapp"),
+        ),
+      ]);
+    return { keys, optOuts, meters, profiles, subscribers, verifications, directory };
   },
 
   apply: (tx, arrivals, loaded) =>
@@ -98,28 +108,28 @@ const receiveAll: Operation<Arrival, Loaded, void> = {
 function store(
   tx: Transaction,
   { inbound, sender, contact, key }: Arrival,
-  { subscribers, verifications }: Loaded,
+  { subscribers, verifications, directory }: Loaded,
 ): void {
   if (!inbound.content) return;
   const { body, mediaUrls = [], subject = "" } = inbound.content;
-  // An out-of-office reply quotes the subject, which may hold a code that still works.
-  const hideCodes = (text: string) =>
+  // A reply may quote a code or a sign-in link that still works.
+  const hideSecrets = (text: string) =>
     verifications
       .filter((row) => row.recipient_id === contact.id && row.expires_at_ms > tx.nowMs)
-      .reduce((hidden, { code }) => hidden.replaceAll(code, "••••••"), storable(text));
+      .reduce((hidden, { code }) => hidden.replaceAll(code, "••••••"), hideLinks(storable(text)));
   const to = sender.writtenTo;
   const email = {
     to: [{ address: to }],
     cc: [],
     bcc: [],
     replyTo: [],
-    subject: hideCodes(subject),
+    subject: hideSecrets(subject),
   };
   const content: Content = {
     type: inbound.type,
     from: contact.address,
     to,
-    body: hideCodes(body),
+    body: hideSecrets(body),
     tags: [],
     extras: {
       mediaUrls: mediaUrls.length > 0 ? mediaUrls.map(storable) : undefined,
@@ -135,6 +145,9 @@ function store(
   };
   const message = storeMessage(tx, draft, terms);
   subscribers.publish(tx, eventOf(message, content.extras, { name: "received", to }, tx.nowMs));
+  if (inbound.type === "whatsapp") {
+    subscribers.publish(tx, whatsAppReplyEventOf(message, directory.holderOf(tx, contact)));
+  }
 }
 
 function obey(tx: Transaction, arrival: Arrival, { optOuts, profiles, meters }: Loaded): void {
@@ -144,9 +157,10 @@ function obey(tx: Transaction, arrival: Arrival, { optOuts, profiles, meters }: 
   const typed = intentOf(inbound.content?.body ?? "", (intent) => rules[intent].keywords);
   const intent: Intent | undefined = inbound.intent ?? typed;
   if (!intent || inbound.type === "email") return;
+  const standing = optOuts.blocking(contact)?.reason;
+  if (intent === "start" && standing === "erased") return;
   // Undoing a setting in an app lifts only what that setting did, and not a typed STOP.
-  if (intent === "start" && !inbound.content && optOuts.blocking(contact)?.reason !== "blocked")
-    return;
+  if (intent === "start" && !inbound.content && standing !== "blocked") return;
 
   const isNews =
     intent === "help" ||

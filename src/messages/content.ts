@@ -36,6 +36,18 @@ export interface Template {
   readonly parameters: readonly string[];
 }
 
+export const TEMPLATE_NAME = /^\w{1,512}$/;
+export const TEMPLATE_LANGUAGE = /^[a-z]{2,3}(_[A-Z]{2,3})?$/;
+
+/** A nudge is stored without its sign-in link, which is added on the way to the provider. */
+export interface NudgeTerms {
+  /** Where the link leads. */
+  readonly siteUrl: string;
+  /** What one credit cost when it was accepted. */
+  readonly creditMicros?: number;
+  readonly cause?: "escalation" | "fallback";
+}
+
 /** The parts of a message that only some have. They are stored together, as JSON. */
 export interface Extras {
   readonly mediaUrls?: readonly string[];
@@ -48,6 +60,7 @@ export interface Extras {
   readonly code?: string;
   /** It answers a keyword from someone who had opted out by then. */
   readonly despiteOptOut?: true;
+  readonly nudge?: NudgeTerms;
 }
 
 export type Tags = readonly string[] | Readonly<Record<string, string>>;
@@ -64,6 +77,9 @@ export interface Content {
 }
 
 export const CODE_PLACEHOLDER = "{{code}}";
+
+/** What is left of an address. It keeps its place, as attempts name recipients by number. */
+export const ERASED = "";
 
 const NO_EXTRAS: Extras = {};
 

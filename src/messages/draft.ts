@@ -4,6 +4,7 @@ import type { Purpose } from "../db/tables.ts";
 import { type Contact, contactOf } from "../recipients/opt-outs.ts";
 import { countryOf } from "../recipients/phone.ts";
 import { CHANNEL_OF, type Content, recipientsOf, type Tags } from "./content.ts";
+import { sampleLink, withLink } from "./nudge-link.ts";
 import { countSegments } from "./segments.ts";
 
 /** A message that is not yet accepted. All that needs no database is worked out before the lock. */
@@ -17,6 +18,8 @@ export interface Draft {
   /** For a phone number. */
   readonly country: string | undefined;
   readonly use: QuotaUse | undefined;
+  /** For a nudge. */
+  readonly updateId?: string;
 }
 
 export function draftMessage(
@@ -28,10 +31,11 @@ export function draftMessage(
   const { type, to, body, extras } = content;
   const channel = CHANNEL_OF[type];
   const contacts = recipientsOf(to, extras).map((to) => contactOf(reader, accountId, channel, to));
-  const units = type === "sms" ? countSegments(body) : contacts.length;
+  const sent = extras.nudge ? withLink(body, sampleLink(extras.nudge)) : body;
+  const units = type === "sms" ? countSegments(sent) : contacts.length;
   const country = type === "email" || type === "telegram" ? undefined : countryOf(to);
   const use =
-    country && channel === "sms" && purpose === "send"
+    country && channel === "sms" && (purpose === "send" || purpose === "nudge")
       ? quotaUse(accountId, type === "sms" ? "smsSegments" : "mmsMessages", country, units)
       : undefined;
   return { accountId, purpose, content, units, contacts, country, use };

@@ -1,6 +1,7 @@
 import { SANDBOX } from "../accounts/routes.ts";
 import type { MessageStatus } from "../db/tables.ts";
-import { eventTime, type WebhookEvent } from "../webhooks/subscribers.ts";
+import { eventTime } from "../webhooks/formats.ts";
+import type { WebhookEvent } from "../webhooks/subscribers.ts";
 import type { Extras } from "./content.ts";
 import type { Message } from "./message.ts";
 import type { Standing } from "./states.ts";
@@ -72,5 +73,6 @@ export function eventOf(
     sandbox: message.route === SANDBOX,
   };
   const type = `${email ? "email" : "message"}.${status}`;
-  return { type, accountId: message.account_id, profileId: message.profile_id, data };
+  const { id: subjectId, account_id: accountId, profile_id: profileId } = message;
+  return { api: "send", type, accountId, profileId, subjectId, data };
 }

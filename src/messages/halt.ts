@@ -3,6 +3,7 @@ import { Subscribers } from "../webhooks/subscribers.ts";
 import { TrackedMessage } from "./tracked.ts";
 
 export const EXPIRED = { kind: "expired", code: "expired" } as const;
+export const RECIPIENT_ERASED = { kind: "cancelled", code: "erased" } as const;
 
 export interface HaltRequest {
   readonly accountId: number;
@@ -29,11 +30,8 @@ export const haltMessages: Operation<HaltRequest, Loaded, TrackedMessage | undef
     requests.map(({ accountId, messageId, kind }) => {
       const tracked = messages.get(messageId);
       if (tracked?.message.account_id !== accountId) return undefined;
-      const { status, expires_at_ms } = tracked.message;
-      if (status === "queued" && (kind === "cancelled" || expires_at_ms <= tx.nowMs)) {
-        tracked.rule(tx, tracked.having("queued"), kind === "expired" ? EXPIRED : { kind });
-        tracked.advance(tx, subscribers);
-      }
+      if (kind === "cancelled") tracked.halt(tx, subscribers, { kind });
+      else if (tracked.message.expires_at_ms <= tx.nowMs) tracked.halt(tx, subscribers, EXPIRED);
       return tracked;
     }),
 };

@@ -49,6 +49,7 @@ export function storeMessage(tx: Transaction, draft: Draft, terms: Terms): Messa
     error_code: null,
     profile_id: terms.profileId,
     key_hash: terms.keyHash,
+    update_id: draft.updateId ?? null,
     created_at_ms: tx.nowMs,
     updated_at_ms: tx.nowMs,
     body: content.body,

@@ -1,6 +1,6 @@
 import { SANDBOX } from "../accounts/routes.ts";
 import { loadOrigins, type Origin } from "../accounts/senders.ts";
-import { availableMicros } from "../billing/ledger.ts";
+import { canAfford } from "../billing/ledger.ts";
 import { Meters } from "../billing/meters.ts";
 import { limitsOf, PLANS, unitPrice } from "../billing/plans.ts";
 import { checkQuota, type QuotaExceeded, quotaMeter } from "../billing/quotas.ts";
@@ -8,7 +8,7 @@ import { checkRate, countRequest, type RateLimited } from "../billing/rate-limit
 import type { Reader } from "../db/reader.ts";
 import type { PlanName } from "../db/tables.ts";
 import type { Transaction } from "../db/transaction.ts";
-import { OptOuts } from "../recipients/opt-outs.ts";
+import { type Contact, OptOuts } from "../recipients/opt-outs.ts";
 import { CHANNEL_OF } from "./content.ts";
 import type { Draft } from "./draft.ts";
 import { type Message, storeMessage } from "./message.ts";
@@ -62,30 +62,32 @@ export class Outbox {
     return new Outbox({ originOf, meters, optOuts, repeats });
   }
 
+  hasOptedOut(contact: Contact): boolean {
+    return this.#loaded.optOuts.blocking(contact) !== undefined;
+  }
+
+  /** The refusals that do not pass with time or money. It writes nothing. */
+  bar(tx: Transaction, draft: Draft): Refusal | undefined {
+    const offer = this.#offer(tx, draft);
+    return "reason" in offer ? offer : this.#barToRecipient(draft, offer.origin);
+  }
+
   /** Every check comes before the first write, so a refusal uses up no money, quota or rate. */
   admit(tx: Transaction, draft: Draft, keyHash: string | null): Admission {
-    const { originOf, meters, optOuts, repeats } = this.#loaded;
-    const { content, country } = draft;
+    const { meters, repeats } = this.#loaded;
     const account = tx.account(draft.accountId);
     const limits = limitsOf(account);
 
-    const price = unitPrice(account.plan, content.type, content.from);
-    if (price === undefined) return { reason: "plan_restricted", plan: account.plan };
-
-    const origin = originOf(draft);
-    if (!origin) return { reason: "sender_not_provisioned" };
+    const offer = this.#offer(tx, draft);
+    if ("reason" in offer) return offer;
+    const { price, origin } = offer;
     const { route, profile } = origin;
 
     const original = repeats.original(tx, draft);
     if (original) return { message: original, isRepeat: true };
 
-    if (country && profile && !profile.rules.allowedCountries.includes(country)) {
-      return { reason: "country_not_allowed", country };
-    }
-    // An email still goes to its other addresses. The claim leaves the suppressed ones out.
-    if (draft.contacts.every((contact) => optOuts.blocking(contact))) {
-      return { reason: "recipient_opted_out" };
-    }
+    const barred = this.#barToRecipient(draft, origin);
+    if (barred) return barred;
     const rateLimited = checkRate(account, limits, tx.nowMs);
     if (rateLimited) return rateLimited;
 
@@ -97,11 +99,10 @@ export class Outbox {
       if (quotaExceeded) return quotaExceeded;
 
       // A login code's message is free. The verification pays, if it succeeds.
-      const { prepaid, verifyMicros } = PLANS[account.plan];
+      const { verifyMicros } = PLANS[account.plan];
       priceMicros = draft.purpose === "verify" ? 0 : price * draft.units;
       const neededMicros = draft.purpose === "verify" ? verifyMicros : priceMicros;
-      if (prepaid && availableMicros(account) < neededMicros)
-        return { reason: "insufficient_balance" };
+      if (!canAfford(account, neededMicros)) return { reason: "insufficient_balance" };
       if (meter) meters.add(tx, meter, use.units);
     }
     countRequest(tx, account, limits);
@@ -109,5 +110,22 @@ export class Outbox {
     const message = storeMessage(tx, draft, { route, profileId, priceMicros, keyHash });
     repeats.remember(tx, draft, message);
     return { message, isRepeat: false };
+  }
+
+  #offer(tx: Transaction, draft: Draft): { price: number; origin: Origin } | Refusal {
+    const { plan } = tx.account(draft.accountId);
+    const price = unitPrice(plan, draft.content.type, draft.content.from);
+    if (price === undefined) return { reason: "plan_restricted", plan };
+    const origin = this.#loaded.originOf(draft);
+    return origin ? { price, origin } : { reason: "sender_not_provisioned" };
+  }
+
+  #barToRecipient({ country, contacts }: Draft, { profile }: Origin): Refusal | undefined {
+    if (country && profile && !profile.rules.allowedCountries.includes(country)) {
+      return { reason: "country_not_allowed", country };
+    }
+    // An email still goes to its other addresses. The claim leaves the suppressed ones out.
+    const hasOptedOut = contacts.every((contact) => this.hasOptedOut(contact));
+    return hasOptedOut ? { reason: "recipient_opted_out" } : undefined;
   }
 }

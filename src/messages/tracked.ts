@@ -1,6 +1,7 @@
+import { tellOfLowBalance } from "../billing/credits.ts";
 import { postDifference } from "../billing/ledger.ts";
 import type { Reader } from "../db/reader.ts";
-import type { MessageStatus, RowChange } from "../db/tables.ts";
+import type { Halt, MessageStatus, RowChange } from "../db/tables.ts";
 import type { Transaction } from "../db/transaction.ts";
 import { type Contact, contactOf } from "../recipients/opt-outs.ts";
 import { groupBy } from "../support/collections.ts";
@@ -8,11 +9,18 @@ import type { Subscribers } from "../webhooks/subscribers.ts";
 import { CHANNEL_OF, type Extras, extrasOf, recipientsOf } from "./content.ts";
 import { eventOf, stepsBetween } from "./events.ts";
 import { MESSAGE_DUE, type Message } from "./message.ts";
+import { nudgeEventOf } from "./nudge-events.ts";
 import { type Attempt, leadingStanding, type Ruling, type Standing, standingOf } from "./states.ts";
 
 export type Schedule = Partial<
   Pick<Message, "route" | "due_at_ms" | "expires_at_ms" | "attempt_count">
 >;
+
+/** Why no further call is made for a recipient. */
+export interface Stop {
+  readonly kind: Halt;
+  readonly code?: string;
+}
 
 export interface Recipient extends Standing {
   readonly index: number;
@@ -74,6 +82,14 @@ export class TrackedMessage {
     return this.recipients.filter((recipient) => recipient.status === status);
   }
 
+  /** Ends what is still queued of it. False if nothing was. */
+  halt(tx: Transaction, subscribers: Subscribers, stop: Stop): boolean {
+    if (this.message.status !== "queued") return false;
+    this.rule(tx, this.having("queued"), stop);
+    this.advance(tx, subscribers);
+    return true;
+  }
+
   contactOf(reader: Reader, address: string): Contact {
     return contactOf(reader, this.message.account_id, CHANNEL_OF[this.message.type], address);
   }
@@ -128,16 +144,22 @@ export class TrackedMessage {
       updated_at_ms: tx.nowMs,
       ...schedule,
     } satisfies RowChange<"messages">;
+    const chargedMicros = change.charged_micros - message.charged_micros;
     postDifference(tx, message, message, change);
     tx.update("messages", change);
     Object.assign(message, change);
     this.recipients = recipients;
 
     if (status === "queued" && message.due_at_ms <= tx.nowMs) tx.announce(MESSAGE_DUE, message);
+    if (status === "failed" && message.type === "whatsapp" && message.update_id) {
+      // Its update may have a text waiting for just this.
+      tx.update("updates", { id: message.update_id, follow_up_at_ms: tx.nowMs });
+    }
     if (!subscribers.has(message.account_id)) return;
+    tellOfLowBalance(tx, subscribers, message.account_id, chargedMicros);
     for (const { index, address, status, code } of recipients) {
       for (const step of stepsBetween(before[index]?.status ?? status, status)) {
-        const name = step === "failed" && this.#bounced(index) ? "bounced" : step;
+        const name = step === "failed" && this.hasBounced(index) ? "bounced" : step;
         this.tell(tx, subscribers, name, address, code);
       }
     }
@@ -151,14 +173,19 @@ export class TrackedMessage {
     to: string,
     code?: string | null,
   ): void {
-    if (this.message.purpose === "verify") return;
-    subscribers.publish(tx, eventOf(this.message, this.extras, { name, to, code }, tx.nowMs));
+    const { message, extras } = this;
+    if (message.purpose === "verify") return;
+    const event =
+      message.purpose === "nudge"
+        ? nudgeEventOf(this, name)
+        : eventOf(message, extras, { name, to, code }, tx.nowMs);
+    if (event) subscribers.publish(tx, event);
   }
 
-  #bounced(index: number): boolean {
-    const hasBounced = ({ recipient_index, outcome, signals }: Attempt) =>
+  hasBounced(index: number): boolean {
+    const isBounce = ({ recipient_index, outcome, signals }: Attempt) =>
       recipient_index === index && (outcome === "undelivered" || signals?.includes("bounced"));
-    return this.message.type === "email" && this.attempts.some(hasBounced);
+    return this.message.type === "email" && this.attempts.some(isBounce);
   }
 }
 

@@ -32,6 +32,7 @@ export interface OutgoingEmail extends Email {
   readonly recipients: readonly string[];
   /** The plain text. Empty when there is only HTML. */
   readonly body: string;
+  readonly headers?: Readonly<Record<string, string>>;
 }
 
 export type Outgoing = OutgoingText | OutgoingEmail;

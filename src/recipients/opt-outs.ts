@@ -1,7 +1,7 @@
 import type { Database } from "../db/database.ts";
 import { query } from "../db/query.ts";
 import type { Reader } from "../db/reader.ts";
-import type { Channel, Row } from "../db/tables.ts";
+import type { Row } from "../db/tables.ts";
 import type { Transaction } from "../db/transaction.ts";
 import { indexBy } from "../support/collections.ts";
 import { shortHash } from "../support/hash.ts";
@@ -14,6 +14,16 @@ export const OPTED_OUT_CODE = "21610";
 /** Providers differ on whether a Mexican mobile has a 1 before it, and an Argentine one a 9. */
 const MOBILE_MARK = /(?<=^\+52)1(?=\d{10}$)|(?<=^\+54)9(?=\d{10}$)/;
 
+/** The number, and the other way that a provider may write it. */
+export function spellingsOf(phone: string): string[] {
+  const bare = phone.replace(MOBILE_MARK, "");
+  return [
+    phone,
+    bare,
+    bare.replace(/^\+52(?=\d{10}$)/, "+521").replace(/^\+54(?=\d{10}$)/, "+549"),
+  ];
+}
+
 /** One address on one channel, as one account knows it. Consent is given and taken for this. */
 export type Contact = Pick<OptOut, "id" | "account_id" | "channel" | "address">;
 
@@ -21,7 +31,7 @@ export type Contact = Pick<OptOut, "id" | "account_id" | "channel" | "address">;
 export function contactOf(
   { hashingKey }: Reader,
   account_id: number,
-  channel: Channel,
+  channel: Contact["channel"],
   address: string,
 ): Contact {
   const person = address.startsWith("+5") ? address.replace(MOBILE_MARK, "") : address;
@@ -37,13 +47,21 @@ export class OptOuts {
     this.#rows = indexBy(rows, (row) => row.id);
   }
 
-  static async load(reader: Reader, contacts: readonly Contact[]): Promise<OptOuts> {
+  static async load(reader: Reader, contacts: readonly Pick<Contact, "id">[]): Promise<OptOuts> {
     const ids = contacts.map((contact) => contact.id);
     return new OptOuts(await reader.rowsBy("opt_outs", "id", ids));
   }
 
+  /** The opt-out, even if it has been lifted. */
+  find({ id }: Pick<Contact, "id">): OptOut | undefined {
+    return this.#rows.get(id);
+  }
+
   /** A START allows new messages. It does not bring back those that the STOP found waiting. */
-  blocking({ id }: Contact, acceptedAtMs = Number.POSITIVE_INFINITY): OptOut | undefined {
+  blocking(
+    { id }: Pick<Contact, "id">,
+    acceptedAtMs = Number.POSITIVE_INFINITY,
+  ): OptOut | undefined {
     const row = this.#rows.get(id);
     return row && (row.lifted_at_ms === null || acceptedAtMs < row.lifted_at_ms) ? row : undefined;
   }
@@ -52,7 +70,8 @@ export class OptOuts {
   add(tx: Transaction, contact: Contact, reason: OptOut["reason"], saidAtMs = tx.nowMs): boolean {
     const standing = this.blocking(contact);
     const since_ms = Math.max(saidAtMs, standing?.since_ms ?? 0);
-    const strongest = standing && standing.reason !== "blocked" ? standing.reason : reason;
+    const keepsReason = standing && standing.reason !== "blocked" && reason !== "erased";
+    const strongest = keepsReason ? standing.reason : reason;
     this.#store(tx, { ...contact, reason: strongest, since_ms, lifted_at_ms: null });
     tx.updateAccount({ id: contact.account_id, last_opt_out_at_ms: tx.nowMs });
     return !standing;
@@ -73,11 +92,15 @@ export class OptOuts {
   }
 }
 
-/** An operator's change. False if it was so already. */
-export function setOptOut(db: Database, contact: Contact, optedOut: boolean): Promise<boolean> {
+/** Opts out for that reason, or with none lifts the opt-out. False if it was so already. */
+export function setOptOut(
+  db: Database,
+  contact: Contact,
+  reason: OptOut["reason"] | undefined,
+): Promise<boolean> {
   return db.transaction([contact.account_id], async (tx) => {
     const optOuts = await OptOuts.load(tx, [contact]);
-    return optedOut ? optOuts.add(tx, contact, "operator") : optOuts.lift(tx, contact);
+    return reason ? optOuts.add(tx, contact, reason) : optOuts.lift(tx, contact);
   });
 }
 

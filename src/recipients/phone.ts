@@ -75,6 +75,11 @@ export function countryOf(phone: string): string {
   return country;
 }
 
+/** Like `+372 •••• 0134`. */
+export function maskPhone(phone: string): string {
+  return `+${callingCodeOf(phone)?.digits ?? ""} •••• ${phone.slice(-4)}`;
+}
+
 function callingCodeOf(phone: string): CallingCode | undefined {
   return (
     CALLING_CODES.get(phone.slice(1, 2)) ??

@@ -1,4 +1,4 @@
-import { ulid } from "ulid";
+import { encodeTime, ulid } from "ulid";
 
 const DIGITS = [..."0123456789ABCDEFGHJKMNPQRSTVWXYZ"];
 const ENDINGS = DIGITS.flatMap((first) => DIGITS.map((second) => first + second));
@@ -12,7 +12,7 @@ let used = 0;
  * of one millisecond share a stem and count up, which keeps them in order and costs little.
  */
 export function newId(
-  prefix: "msg" | "org" | "evt" | "whk" | "ver" | "tmpl",
+  prefix: "msg" | "org" | "evt" | "whk" | "ver" | "tmpl" | "upd",
   nowMs: number,
 ): string {
   if (nowMs > stemMs || used === ENDINGS.length) {
@@ -23,3 +23,6 @@ export function newId(
   }
   return `${prefix}_${stem}${ENDINGS[used++]}`;
 }
+
+/** Sorts before every id made at this time or later. */
+export const firstIdAt = (prefix: "msg", ms: number): string => `${prefix}_${encodeTime(ms)}`;

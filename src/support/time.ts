@@ -13,4 +13,8 @@ export function parseDateOrTime(text: string): number | undefined {
   return exists && !Number.isNaN(timeMs) ? timeMs : undefined;
 }
 
+export function parseTime(text: string): number | undefined {
+  return text.includes(":") ? parseDateOrTime(text.trim()) : undefined;
+}
+
 export const isoTime = (ms: number): string => new Date(ms).toISOString();

@@ -1,3 +1,4 @@
+import { tellOfLowBalance } from "../billing/credits.ts";
 import { NOTHING_OWED, postDifference } from "../billing/ledger.ts";
 import { Meters } from "../billing/meters.ts";
 import type { Reader } from "../db/reader.ts";
@@ -5,6 +6,7 @@ import type { Transaction } from "../db/transaction.ts";
 import { type Desk, keyed } from "../messages/intake.ts";
 import { contactOf } from "../recipients/opt-outs.ts";
 import { indexBy } from "../support/collections.ts";
+import { Subscribers } from "../webhooks/subscribers.ts";
 import { capsOf, forgiveCode } from "./caps.ts";
 import { MAX_CHECKS, statusOf, type Verification } from "./verification.ts";
 
@@ -27,8 +29,12 @@ async function loadDesk(
   locked: Promise<Transaction>,
 ): Promise<Desk<Check, CheckResult>> {
   const ids = checks.map((check) => check.verificationId);
-  const [rows, tx] = await Promise.all([reader.rowsBy("verifications", "id", ids), locked]);
   const accountIds = new Set(checks.map((check) => check.accountId));
+  const [rows, subscribers, tx] = await Promise.all([
+    reader.rowsBy("verifications", "id", ids),
+    Subscribers.load(reader, [...accountIds]),
+    locked,
+  ]);
   const ofCallers = rows.filter((row) => accountIds.has(row.account_id));
   const capsFor = (row: Verification) =>
     capsOf(tx, contactOf(tx, row.account_id, row.channel, row.recipient));
@@ -50,6 +56,7 @@ async function loadDesk(
         verification.status = "verified";
         const owed = { ...NOTHING_OWED, charged_micros: verification.price_micros };
         postDifference(tx, verification, NOTHING_OWED, owed);
+        tellOfLowBalance(tx, subscribers, accountId, verification.price_micros);
         forgiveCode(tx, meters, capsFor(verification), verification.sent_at_ms);
       } else if (verification.checks >= MAX_CHECKS) {
         verification.status = "failed";

@@ -2,18 +2,11 @@ import type { Database } from "../db/database.ts";
 import { monotonicMs } from "../support/clock.ts";
 import type { Logger } from "../support/log.ts";
 import { Tasks } from "../support/tasks.ts";
-import type { AddressGuard } from "./address-guard.ts";
-import {
-  CLAIM_MS,
-  claimDeliveries,
-  type Delivery,
-  findDueEndpoints,
-  recordTries,
-  succeeded,
-} from "./deliveries.ts";
+import { CLAIM_MS, claimDeliveries, type Delivery, findDueEndpoints } from "./deliveries.ts";
 import type { Endpoint } from "./endpoints.ts";
-import { ANSWER_TIMEOUT_MS, Poster } from "./poster.ts";
+import { ANSWER_TIMEOUT_MS, type Poster, type PostResult, succeeded } from "./poster.ts";
 import { DELIVERY_DUE } from "./subscribers.ts";
+import { recordTries } from "./tries.ts";
 
 const POLL_MS = 1000;
 const POSTS_PER_ENDPOINT = 64;
@@ -41,9 +34,9 @@ export class Courier {
   #stopPolling: (() => void) | undefined;
   #stopped = false;
 
-  constructor(db: Database, guard: AddressGuard, log: Logger) {
+  constructor(db: Database, poster: Poster, log: Logger) {
     this.#db = db;
-    this.#poster = new Poster(guard);
+    this.#poster = poster;
     this.#log = log;
     db.listeners.add(DELIVERY_DUE, (endpoint) => this.#wake(endpoint));
   }
@@ -63,7 +56,6 @@ export class Courier {
     this.#stopped = true;
     this.#stopPolling?.();
     await this.#tasks.idle();
-    await this.#poster.close();
   }
 
   async #poll(): Promise<void> {
@@ -125,14 +117,14 @@ export class Courier {
   }
 
   async #deliver(endpoint: Endpoint, delivery: Delivery): Promise<boolean> {
-    const post = (url: string) => this.#poster.post(url, endpoint.secret, delivery.body);
-    const results = [await post(endpoint.url)];
+    const post = (url: string) => this.#poster.post(endpoint, url, delivery);
+    const results: [PostResult, ...PostResult[]] = [await post(endpoint.url)];
     if (endpoint.failover_url && !results.some(succeeded)) {
       results.push(await post(endpoint.failover_url));
     }
     const ids = { endpointId: endpoint.id, eventId: delivery.event_id };
     this.#tasks.add(
-      this.#db.submit(recordTries, { accountId: endpoint.account_id, delivery, results }).then(
+      this.#db.submit(recordTries, { endpoint, delivery, results }).then(
         (status) => {
           if (status === "failed") this.#log.error({ ...ids, results }, "gave up on a webhook");
         },

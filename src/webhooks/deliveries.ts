@@ -5,7 +5,7 @@ import { query } from "../db/query.ts";
 import type { Reader } from "../db/reader.ts";
 import type { Row } from "../db/tables.ts";
 import type { Transaction } from "../db/transaction.ts";
-import { HOUR_MS, MINUTE_MS } from "../support/clock.ts";
+import { MINUTE_MS } from "../support/clock.ts";
 import type { Endpoint } from "./endpoints.ts";
 import type { PostResult } from "./poster.ts";
 import { DELIVERY_DUE } from "./subscribers.ts";
@@ -13,19 +13,8 @@ import { DELIVERY_DUE } from "./subscribers.ts";
 export type Delivery = Row<"webhook_deliveries">;
 export type Try = PostResult & { readonly atMs: number; readonly failover?: true };
 
-const RETRY_DELAYS_MS = [
-  MINUTE_MS,
-  5 * MINUTE_MS,
-  30 * MINUTE_MS,
-  2 * HOUR_MS,
-  12 * HOUR_MS,
-  24 * HOUR_MS,
-];
 /** A claim only puts a delivery off. If its node dies, it falls due again: events may repeat. */
 export const CLAIM_MS = MINUTE_MS;
-const TRIES_KEPT = 30;
-
-export const succeeded = (result: PostResult) => "status" in result && result.status < 300;
 
 // A literal, so that the partial index matches.
 const PENDING = sql.lit("pending" as const);
@@ -84,36 +73,6 @@ export const claimDeliveries: Operation<ClaimRequest, Claim[], Claim> = {
         tx.update("webhook_deliveries", { endpoint_id, event_id, due_at_ms: tx.nowMs + CLAIM_MS });
       }
       return { endpoint, deliveries };
-    }),
-};
-
-interface Tried {
-  readonly accountId: number;
-  readonly delivery: Delivery;
-  /** The endpoint's result, and then its failover's if that was needed. */
-  readonly results: readonly PostResult[];
-}
-
-export const recordTries: Operation<Tried, void, Delivery["status"]> = {
-  accountsOf: (tried) => [tried.accountId],
-  load: async () => {},
-  apply: (tx, inputs) =>
-    inputs.map(({ delivery: { endpoint_id, event_id, failures, tries }, results }) => {
-      const added = results.map(
-        (result, index): Try => ({ ...result, atMs: tx.nowMs, failover: index > 0 || undefined }),
-      );
-      const isDelivered = results.some(succeeded);
-      const delayMs = RETRY_DELAYS_MS[failures];
-      const status = isDelivered ? "delivered" : delayMs ? "pending" : "failed";
-      tx.update("webhook_deliveries", {
-        endpoint_id,
-        event_id,
-        status,
-        due_at_ms: tx.nowMs + (delayMs ?? 0),
-        failures: isDelivered ? failures : failures + 1,
-        tries: JSON.stringify([...JSON.parse(tries), ...added].slice(-TRIES_KEPT)),
-      });
-      return status;
     }),
 };
 

@@ -3,14 +3,22 @@ import type { LookupAddress } from "node:dns";
 import { lookup } from "node:dns/promises";
 import type { LookupFunction } from "node:net";
 import { Agent } from "undici";
+import type { Row } from "../db/tables.ts";
 import { POOL_OPTIONS, postOnce } from "../support/http-post.ts";
 import type { AddressGuard } from "./address-guard.ts";
+import type { Endpoint } from "./endpoints.ts";
+import { FORMATS } from "./formats.ts";
 
 export const ANSWER_TIMEOUT_MS = 10_000;
 const ADDRESS_REFUSED = "address_refused";
 
 /** How one POST went: the receiver's status, or why there was none. */
 export type PostResult = { readonly status: number } | { readonly error: string };
+
+export const succeeded = (result: PostResult) => "status" in result && result.status < 300;
+
+export const describeFailure = (result: PostResult): string =>
+  "status" in result ? `HTTP ${result.status}` : result.error;
 
 /** Signs and posts events, to permitted addresses only. */
 export class Poster {
@@ -28,7 +36,11 @@ export class Poster {
     this.#agents = { http: agent("http:"), https: agent("https:") };
   }
 
-  async post(url: string, secret: string, body: string): Promise<PostResult> {
+  async post(
+    { api, secret }: Endpoint,
+    url: string,
+    { event_id, body }: Pick<Row<"webhook_deliveries">, "event_id" | "body">,
+  ): Promise<PostResult> {
     // A literal address is never looked up, and the configuration may have changed since it was set.
     if (this.#guard.faultOf(url)) return { error: ADDRESS_REFUSED };
     const { protocol, origin, pathname, search } = new URL(url);
@@ -37,7 +49,7 @@ export class Poster {
     const headers = {
       "content-type": "application/json",
       "user-agent": "Sendonce",
-      "Blocx-Signature": `t=${seconds},v1=${signature}`,
+      ...FORMATS[api].headers(`t=${seconds},v1=${signature}`, event_id),
     };
     const result = await postOnce(
       this.#agents[protocol === "http:" ? "http" : "https"],

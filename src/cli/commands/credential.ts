@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import { findAccount } from "../../accounts/accounts.ts";
 import { createCredential, revokeCredential } from "../../accounts/credentials.ts";
+import { InputError } from "../../support/input-error.ts";
 import { withDatabase } from "../command.ts";
 import { credentialText } from "../views.ts";
 
@@ -22,8 +23,18 @@ export function addCredentialCommands(program: Command): void {
     .description("stop a credential from working, at once and on every node")
     .action((accessKeyId: string, _, command: Command) =>
       withDatabase(command, async (db) => {
-        await revokeCredential(db, accessKeyId);
-        return { json: { accessKeyId, revoked: true }, text: `Revoked ${accessKeyId}.` };
+        const [credential] = await db.rowsBy("credentials", "id", [accessKeyId]);
+        if (!credential) {
+          throw new InputError(
+            "No credential has that id. `sendonce account show NAME` lists them.",
+          );
+        }
+        const heirs = (await revokeCredential(db, credential)).slice(1);
+        const also = heirs.length > 0 ? `, and what it minted: ${heirs.join(", ")}` : "";
+        return {
+          json: { accessKeyId, revoked: true, heirs },
+          text: `Revoked ${accessKeyId}${also}.`,
+        };
       }),
     );
 }

@@ -1,12 +1,11 @@
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { findAccount } from "../../accounts/accounts.ts";
-import type { Channel } from "../../db/tables.ts";
+import { CHANNELS } from "../../accounts/sender-addresses.ts";
 import { RECIPIENT_ADDRESSES } from "../../recipients/addresses.ts";
-import { contactOf, listOptOuts, setOptOut } from "../../recipients/opt-outs.ts";
+import { type Contact, contactOf, listOptOuts, setOptOut } from "../../recipients/opt-outs.ts";
 import { InputError } from "../../support/input-error.ts";
 import { isoTime } from "../../support/time.ts";
 import { table, withDatabase } from "../command.ts";
-import { channelOption } from "../options.ts";
 
 export function addOptOutCommands(program: Command): void {
   const optOuts = program
@@ -21,7 +20,7 @@ export function addOptOutCommands(program: Command): void {
         const rows = await listOptOuts(db, (await findAccount(db, name)).id);
         const list = rows.map(({ channel, address, reason, since_ms }) => ({
           channel,
-          address,
+          address: address || "(erased)",
           reason,
           since: isoTime(since_ms),
         }));
@@ -37,21 +36,29 @@ export function addOptOutCommands(program: Command): void {
     optOuts
       .command(`${verb} <account> <address>`)
       .description(description)
-      .addOption(channelOption())
-      .action((name: string, typed: string, { channel }: { channel: Channel }, command: Command) =>
-        withDatabase(command, async (db) => {
-          const { normalise, expected } = RECIPIENT_ADDRESSES[channel];
-          const address = normalise(typed);
-          if (!address)
-            throw new InputError(`On ${channel}, an address must be ${expected}. Check --channel.`);
-          const contact = contactOf(db, (await findAccount(db, name)).id, channel, address);
-          const changed = await setOptOut(db, contact, optedOut);
-          const state = `${changed ? "is now" : "was already"} ${optedOut ? "blocked" : "allowed"}`;
-          return {
-            json: { channel, address, optedOut, changed },
-            text: `${address} ${state} on ${channel}.`,
-          };
-        }),
+      .addOption(
+        new Option("--channel <channel>", "inbox is every nudge to an email address")
+          .choices([...CHANNELS, "inbox"])
+          .default("sms"),
+      )
+      .action(
+        (name: string, typed: string, { channel }: Pick<Contact, "channel">, command: Command) =>
+          withDatabase(command, async (db) => {
+            const { normalise, expected } =
+              RECIPIENT_ADDRESSES[channel === "inbox" ? "email" : channel];
+            const address = normalise(typed);
+            if (!address)
+              throw new InputError(
+                `On ${channel}, an address must be ${expected}. Check --channel.`,
+              );
+            const contact = contactOf(db, (await findAccount(db, name)).id, channel, address);
+            const changed = await setOptOut(db, contact, optedOut ? "operator" : undefined);
+            const state = `${changed ? "is now" : "was already"} ${optedOut ? "blocked" : "allowed"}`;
+            return {
+              json: { channel, address, optedOut, changed },
+              text: `${address} ${state} on ${channel}.`,
+            };
+          }),
       );
   }
 }

@@ -29,7 +29,7 @@ export function addServeCommand(program: Command): void {
         .default(8787),
     )
     .addOption(
-      new Option("--public-url <url>", "where providers reach this server with receipts").env(
+      new Option("--public-url <url>", "where providers and recipients reach this server").env(
         "SENDONCE_PUBLIC_URL",
       ),
     )

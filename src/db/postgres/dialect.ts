@@ -36,8 +36,8 @@ export const postgresDialect: Dialect = {
 
   query: ({ sql, parameters }) => ({ sql, values: parameters }),
 
-  selectMany: (table, column, values) =>
-    prepared(`select * from ${table} where ${column} = any($1)`, values),
+  selectMany: (table, column, values, columns = ["*"]) =>
+    prepared(`select ${columns} from ${table} where ${column} = any($1)`, values),
 
   insertMany: (table, columns, rows) =>
     prepared(

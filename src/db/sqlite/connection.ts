@@ -20,6 +20,7 @@ const PRAGMAS = {
     "journal_mode = wal",
     "synchronous = full",
     "fullfsync = on", // On macOS a plain fsync stops at the drive's cache.
+    "secure_delete = on", // Else what is erased would stay in the file's free space.
   ],
 };
 

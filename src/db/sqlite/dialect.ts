@@ -23,13 +23,13 @@ export const sqliteDialect: Dialect = {
 
   query: ({ sql, parameters }) => ({ sql, values: parameters }),
 
-  selectMany(table, column, values): SqliteStatement {
+  selectMany(table, column, values, columns = ["*"]): SqliteStatement {
     if (table === KEYS && column === "hash") {
-      const sql = `select * from ${KEYS} where id = ?`;
+      const sql = `select ${columns} from ${KEYS} where id = ?`;
       return { sql, values, bulk: "each", width: 1, hashAt: 0 };
     }
     return {
-      sql: `select * from ${table} where ${column} in (select value from json_each($1))`,
+      sql: `select ${columns} from ${table} where ${column} in (select value from json_each($1))`,
       values: [JSON.stringify(values)],
     };
   },

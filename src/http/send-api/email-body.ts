@@ -4,8 +4,9 @@ import type { Content, Mailbox } from "../../messages/content.ts";
 import { normaliseEmail } from "../../recipients/email.ts";
 import type { Clock } from "../../support/clock.ts";
 import { invalid } from "../api-error.ts";
+import { jsonObject, optional, text } from "../schemas.ts";
 import { assertOneLine, assertStorable } from "../validation.ts";
-import { jsonObject, optional, parseTags, parseTiming, SEND_OPTIONS, text } from "./fields.ts";
+import { parseTags, parseTiming, SEND_OPTIONS } from "./fields.ts";
 
 export const MAX_EMAIL_BYTES = 1024 * 1024;
 const MAX_RECIPIENTS = 50;

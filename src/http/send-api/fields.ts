@@ -1,43 +1,20 @@
 // The parts of a request that several routes share.
-import Type, { type Static, type TObject, type TProperties } from "typebox";
+import Type, { type Static, type TObject } from "typebox";
 import { SENDER_ADDRESSES } from "../../accounts/sender-addresses.ts";
 import type { Paging } from "../../db/paging.ts";
 import type { Channel } from "../../db/tables.ts";
 import type { Extras, Tags } from "../../messages/content.ts";
 import { RECIPIENT_ADDRESSES } from "../../recipients/addresses.ts";
 import { type Clock, DAY_MS, SECOND_MS } from "../../support/clock.ts";
-import { parseDateOrTime, TIME_FORM } from "../../support/time.ts";
+import { parseTime, TIME_FORM } from "../../support/time.ts";
 import { invalid } from "../api-error.ts";
+import { optional, text } from "../schemas.ts";
 import { assertStorable } from "../validation.ts";
 
 const MAX_SCHEDULE_DAYS = 366;
 const MAX_TTL_SECONDS = (7 * DAY_MS) / SECOND_MS;
 const DEFAULT_PAGE_SIZE = 50;
 const MAX_PAGE_SIZE = 100;
-
-export const jsonObject = <Properties extends TProperties>(properties: Properties) =>
-  Type.Object(properties, { description: "a JSON object" });
-
-export const text = (minLength: number, maxLength: number) =>
-  Type.String({
-    minLength,
-    maxLength,
-    description: `a string of ${minLength ? `${minLength} to` : "at most"} ${maxLength} characters`,
-  });
-
-/** Many serialisers write null for a field that was never set, so null is let through. */
-export const optional = <Value>(types: readonly string[], schema: object) =>
-  Type.Optional(Type.Unsafe<Value | null>({ ...schema, type: [...types, "null"] }));
-
-export const optionalText = (minLength: number, maxLength: number) =>
-  optional<string>(["string"], text(minLength, maxLength));
-
-export const optionalList = (maxItems: number, items: object, ofWhat: string) =>
-  optional<string[]>(["array"], {
-    maxItems,
-    items,
-    description: `an array of at most ${maxItems} ${ofWhat}`,
-  });
 
 export const optionalId = () =>
   optional<number>(["integer"], {
@@ -79,7 +56,7 @@ export function parseTags({ tags }: SendOptions): Tags {
 export function parseTiming({ sendAt, ttlSeconds }: SendOptions, clock: Clock): Extras {
   const ttlMs = ttlSeconds ? ttlSeconds * SECOND_MS : undefined;
   if (typeof sendAt !== "string") return { ttlMs };
-  const sendAtMs = sendAt.includes(":") ? parseDateOrTime(sendAt.trim()) : undefined;
+  const sendAtMs = parseTime(sendAt);
   if (sendAtMs === undefined) throw invalid("sendAt", `must be ${TIME_FORM}`);
   if (sendAtMs > Date.now() + clock.offsetMs + MAX_SCHEDULE_DAYS * DAY_MS) {
     throw invalid("sendAt", `must be at most ${MAX_SCHEDULE_DAYS} days ahead`);
@@ -118,8 +95,6 @@ export function oneOf<Value extends string>(
   throw invalid(path, `must be one of ${list}`);
 }
 
-export const queryText = () => Type.Optional(Type.String({ description: "given only once" }));
-
 const count = () =>
   Type.Optional(Type.String({ pattern: "^[1-9]\\d{0,8}$", description: "a whole number from 1" }));
 
@@ -127,13 +102,4 @@ export const PAGING = { page: count(), limit: count() };
 
 export function parsePaging({ page = "1", limit }: Static<TObject<typeof PAGING>>): Paging {
   return { page: Number(page), limit: Math.min(Number(limit ?? DEFAULT_PAGE_SIZE), MAX_PAGE_SIZE) };
-}
-
-/** An id from a path that cannot be one of ours becomes one that matches nothing. */
-export const pathId = (typed: string): string => (/^\w{1,64}$/.test(typed) ? typed : "");
-export const pathNumber = (typed: string): number => (/^\d{1,15}$/.test(typed) ? Number(typed) : 0);
-
-/** A path with one id in it. */
-export interface ById {
-  Params: { id: string };
 }

@@ -6,8 +6,9 @@ import { MESSAGE_STATUSES } from "../../messages/states.ts";
 import { RECIPIENT_ADDRESSES } from "../../recipients/addresses.ts";
 import { DATE_OR_TIME_FORM, parseDateOrTime } from "../../support/time.ts";
 import { invalid } from "../api-error.ts";
+import { queryText } from "../schemas.ts";
 import { assertStorable } from "../validation.ts";
-import { oneOf, PAGING, queryText } from "./fields.ts";
+import { oneOf, PAGING } from "./fields.ts";
 
 // Inbound messages have the two ends the other way round, so either filter takes either kind.
 const ADDRESS_FORMS = [...Object.values(SENDER_ADDRESSES), ...Object.values(RECIPIENT_ADDRESSES)];

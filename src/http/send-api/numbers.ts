@@ -7,15 +7,8 @@ import type { Database } from "../../db/database.ts";
 import type { Reader } from "../../db/reader.ts";
 import { bareWord } from "../../recipients/keywords.ts";
 import { invalid, notFound } from "../api-error.ts";
-import {
-  type ById,
-  jsonObject,
-  optionalId,
-  PAGING,
-  parsePaging,
-  pathNumber,
-  queryText,
-} from "./fields.ts";
+import { type ById, jsonObject, pathNumber, queryText } from "../schemas.ts";
+import { optionalId, PAGING, parsePaging } from "./fields.ts";
 
 export const SearchQuery = Type.Object({ ...PAGING, search: queryText() });
 const NumberBody = jsonObject({ messagingProfileId: optionalId() });

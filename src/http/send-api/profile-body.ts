@@ -3,8 +3,8 @@ import type { Static } from "typebox";
 import type { KeywordRule, ProfileRules } from "../../accounts/profiles.ts";
 import { bareWord, type Intent, intentOf } from "../../recipients/keywords.ts";
 import { invalid } from "../api-error.ts";
+import { jsonObject, optionalList, optionalText, text } from "../schemas.ts";
 import { assertOneLine, assertStorable } from "../validation.ts";
-import { jsonObject, optionalList, optionalText, text } from "./fields.ts";
 
 const FIELD_OF = { stop: "optOut", start: "optIn", help: "help" } as const;
 

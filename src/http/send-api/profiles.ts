@@ -15,11 +15,11 @@ import { MESSAGE_EVENT_TYPES } from "../../messages/events.ts";
 import type { AddressGuard } from "../../webhooks/address-guard.ts";
 import { addEndpoint, type Endpoint, removeEndpoint } from "../../webhooks/endpoints.ts";
 import { ApiError, invalid, notFound } from "../api-error.ts";
-import { assertStorable } from "../validation.ts";
-import { type ById, parsePaging, pathNumber } from "./fields.ts";
+import { type ById, pathNumber } from "../schemas.ts";
+import { assertStorable, parseWebhookUrl } from "../validation.ts";
+import { parsePaging } from "./fields.ts";
 import { SearchQuery } from "./numbers.ts";
 import { ProfileBody, parseName, parseRules, rulesView } from "./profile-body.ts";
-import { parseWebhookUrl } from "./webhooks.ts";
 
 interface Write extends ById {
   Body: ProfileBody;
@@ -126,7 +126,7 @@ async function save(
     return viewOf(profile, { ...endpoint, ...change });
   }
   const settings = { url, failoverUrl, eventTypes: MESSAGE_EVENT_TYPES, profileId: profile.id };
-  const added = addEndpoint(tx, profile.account_id, settings);
+  const added = addEndpoint(tx, profile.account_id, { api: "send", ...settings });
   return { ...viewOf(profile, added), webhookSecret: added.secret };
 }
 

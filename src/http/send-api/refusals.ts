@@ -1,6 +1,6 @@
 import type { Answer } from "../../idempotency/keys.ts";
 import type { Refusal } from "../../messages/outbox.ts";
-import { ApiError, errorBody } from "../api-error.ts";
+import { ApiError, errorBody, retryAfter } from "../api-error.ts";
 
 /** A refusal that is final for its key. */
 export function storedError(error: ApiError, requestId: string): Answer {
@@ -49,8 +49,4 @@ export function refusalError(refusal: Refusal, nowMs: number): ApiError {
       });
     }
   }
-}
-
-export function retryAfter({ retryAtMs }: { readonly retryAtMs: number }, nowMs: number) {
-  return { "retry-after": String(Math.ceil((retryAtMs - nowMs) / 1000)) };
 }

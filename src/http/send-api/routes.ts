@@ -1,10 +1,10 @@
 import type { FastifyInstance } from "fastify";
-import { Authenticator } from "../../accounts/credentials.ts";
+import type { Authenticator } from "../../accounts/credentials.ts";
 import type { Database } from "../../db/database.ts";
 import type { Intake } from "../../messages/intake.ts";
 import type { Logger } from "../../support/log.ts";
 import type { AddressGuard } from "../../webhooks/address-guard.ts";
-import { authenticate } from "./auth.ts";
+import { ACCESS_KEY, authenticate } from "../auth.ts";
 import { keyedRoutes } from "./keyed-routes.ts";
 import { messageRoutes } from "./messages.ts";
 import { numberRoutes } from "./numbers.ts";
@@ -16,22 +16,24 @@ import { webhookRoutes } from "./webhooks.ts";
 
 interface Services {
   readonly db: Database;
+  readonly authenticator: Authenticator;
   readonly intake: Intake;
   readonly guard: AddressGuard;
   readonly log: Logger;
 }
 
-export async function sendApiRoutes(app: FastifyInstance, { db, intake, guard, log }: Services) {
-  app.decorateRequest("caller");
-  const authenticator = new Authenticator(db);
+export async function sendApiRoutes(
+  app: FastifyInstance,
+  { db, authenticator, intake, guard, log }: Services,
+) {
   app.register(async (keyed) => {
-    keyed.addHook("onRequest", authenticate(authenticator, { fromMemory: true }));
+    keyed.addHook("onRequest", authenticate(authenticator, ACCESS_KEY, { fromMemory: true }));
     const addRoute = keyedRoutes(keyed, intake, log);
     sendRoutes(addRoute, db);
     verifyRoutes(addRoute, db);
   });
   app.register(async (others) => {
-    others.addHook("onRequest", authenticate(authenticator));
+    others.addHook("onRequest", authenticate(authenticator, ACCESS_KEY));
     messageRoutes(others, db);
     verificationLookUp(others, db);
     templateRoutes(others, db);

@@ -1,21 +1,16 @@
 import type { Static } from "typebox";
-import { CHANNEL_OF, type Content, type Template } from "../../messages/content.ts";
+import {
+  CHANNEL_OF,
+  type Content,
+  TEMPLATE_LANGUAGE,
+  TEMPLATE_NAME,
+  type Template,
+} from "../../messages/content.ts";
 import type { Clock } from "../../support/clock.ts";
 import { invalid } from "../api-error.ts";
+import { jsonObject, optional, optionalList, optionalText, text } from "../schemas.ts";
 import { assertStorable } from "../validation.ts";
-import {
-  jsonObject,
-  oneOf,
-  optional,
-  optionalList,
-  optionalText,
-  parseFrom,
-  parseTags,
-  parseTiming,
-  parseTo,
-  SEND_OPTIONS,
-  text,
-} from "./fields.ts";
+import { oneOf, parseFrom, parseTags, parseTiming, parseTo, SEND_OPTIONS } from "./fields.ts";
 
 const MAX_BODY_LENGTH = { sms: 1600, mms: 1600, rcs: 1600, whatsapp: 4096, telegram: 4096 };
 const TYPES = Object.keys(MAX_BODY_LENGTH) as (keyof typeof MAX_BODY_LENGTH)[];
@@ -35,10 +30,14 @@ export const SendBody = jsonObject({
   template: optional<TemplateBody>(["object"], {
     required: ["name", "language"],
     properties: {
-      name: { type: "string", pattern: "^\\w{1,512}$", description: "the template's name or id" },
+      name: {
+        type: "string",
+        pattern: TEMPLATE_NAME.source,
+        description: "the template's name or id",
+      },
       language: {
         type: "string",
-        pattern: "^[a-z]{2,3}(_[A-Z]{2,3})?$",
+        pattern: TEMPLATE_LANGUAGE.source,
         description: "a code like en or pt_BR",
       },
       parameters: optionalList(20, text(1, 1024), "strings"),

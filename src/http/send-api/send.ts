@@ -43,5 +43,6 @@ function answer(admission: Admission, nowMs: number, requestId: string): Answer 
   const receipt = isRepeat
     ? { ...receiptOf(message), status: "QUEUED", repeat: true }
     : receiptOf(message);
-  return { status: 202, body: JSON.stringify(receipt), messageId: message.id };
+  const mentions = isRepeat ? [message.id] : undefined;
+  return { status: 202, body: JSON.stringify(receipt), messageId: message.id, mentions };
 }

@@ -11,19 +11,11 @@ import {
   statusOf,
   type Verification,
 } from "../../verify/verification.ts";
-import { ApiError, invalid, notFound } from "../api-error.ts";
-import {
-  type ById,
-  jsonObject,
-  oneOf,
-  optional,
-  optionalId,
-  parseTo,
-  pathId,
-  text,
-} from "./fields.ts";
+import { ApiError, invalid, notFound, retryAfter } from "../api-error.ts";
+import { type ById, jsonObject, optional, pathId, text } from "../schemas.ts";
+import { oneOf, optionalId, parseTo } from "./fields.ts";
 import type { AddKeyedRoute } from "./keyed-routes.ts";
-import { refusalError, retryAfter, storedError } from "./refusals.ts";
+import { refusalError, storedError } from "./refusals.ts";
 
 const StartBody = jsonObject({
   channel: text(1, 16),
@@ -56,7 +48,7 @@ export function verifyRoutes(addRoute: AddKeyedRoute, db: Database): void {
     answer: (verdict, nowMs, requestId) =>
       "reason" in verdict
         ? storedError(startError(verdict, nowMs), requestId)
-        : { status: 201, body: JSON.stringify(viewOf(verdict, nowMs)) },
+        : { status: 201, body: JSON.stringify(viewOf(verdict, nowMs)), mentions: [verdict.id] },
   });
 
   addRoute({
@@ -78,6 +70,7 @@ export function verifyRoutes(addRoute: AddKeyedRoute, db: Database): void {
         ? {
             status: 200,
             body: JSON.stringify({ ...viewOf(result.verification, nowMs), valid: result.valid }),
+            mentions: [result.verification.id],
           }
         : storedError(noSuchVerification(), requestId),
   });

@@ -6,9 +6,10 @@ import type { Reader } from "../../db/reader.ts";
 import { CODE_PLACEHOLDER } from "../../messages/content.ts";
 import { newId } from "../../support/ids.ts";
 import { type CodeTemplate, listTemplates } from "../../verify/templates.ts";
-import { assertRoomFor, invalid, notFound } from "../api-error.ts";
+import { invalid, limitReached, notFound } from "../api-error.ts";
+import { type ById, jsonObject, optionalText, pathId } from "../schemas.ts";
 import { assertOneLine, assertStorable } from "../validation.ts";
-import { type ById, jsonObject, oneOf, optionalText, pathId } from "./fields.ts";
+import { oneOf } from "./fields.ts";
 
 const MAX_TEMPLATES = 100;
 const MAX_BODY_LENGTH = { sms: 480, email: 20_000 };
@@ -39,7 +40,8 @@ export function templateRoutes(app: FastifyInstance, db: Database): void {
   app.post<Write>("/twofa/templates", withBody, async ({ caller: { accountId }, body }, reply) => {
     const fields = parseTemplate(body);
     const created = await db.transaction([accountId], async (tx) => {
-      assertRoomFor("templates", await listTemplates(tx, accountId), MAX_TEMPLATES);
+      const existing = await listTemplates(tx, accountId);
+      if (existing.length >= MAX_TEMPLATES) throw limitReached("templates", MAX_TEMPLATES);
       const template = { id: newId("tmpl", tx.nowMs), account_id: accountId, ...fields };
       tx.insert("verify_templates", template);
       return template;

@@ -11,43 +11,26 @@ import {
   type Try,
 } from "../../webhooks/deliveries.ts";
 import {
-  addEndpoint,
   type Endpoint,
   listEndpoints,
+  MAX_ENDPOINTS,
+  registerEndpoint,
   removeEndpoint,
 } from "../../webhooks/endpoints.ts";
-import { ApiError, assertRoomFor, invalid, notFound } from "../api-error.ts";
-import {
-  type ById,
-  jsonObject,
-  oneOf,
-  PAGING,
-  parsePaging,
-  pathId,
-  queryText,
-  text,
-} from "./fields.ts";
-
-const MAX_ENDPOINTS = 20;
+import { ApiError, limitReached, notFound } from "../api-error.ts";
+import { among, type ById, jsonObject, pathId, queryText, text } from "../schemas.ts";
+import { parseWebhookUrl } from "../validation.ts";
+import { oneOf, PAGING, parsePaging } from "./fields.ts";
 
 const EndpointBody = jsonObject({
   url: text(1, 2048),
-  events: Type.Array(
-    Type.String({ enum: EVENT_TYPES, description: `one of ${EVENT_TYPES.join(", ")}` }),
-    {
-      minItems: 1,
-      maxItems: 100,
-      description: "an array of at least one event type",
-    },
-  ),
+  events: Type.Array(Type.String(among(EVENT_TYPES)), {
+    minItems: 1,
+    maxItems: 100,
+    description: "an array of at least one event type",
+  }),
 });
 const LogQuery = Type.Object({ ...PAGING, status: queryText() });
-
-export function parseWebhookUrl(path: string, typed: string, guard: AddressGuard): string {
-  const fault = guard.faultOf(typed);
-  if (fault) throw invalid(path, `must ${fault}`);
-  return new URL(typed).href;
-}
 
 export function webhookRoutes(app: FastifyInstance, db: Database, guard: AddressGuard): void {
   async function find(accountId: number, id: string): Promise<Endpoint> {
@@ -58,7 +41,7 @@ export function webhookRoutes(app: FastifyInstance, db: Database, guard: Address
   }
 
   app.get("/webhooks", async ({ caller }) => ({
-    webhooks: (await listEndpoints(db, caller.accountId)).map(viewOf),
+    webhooks: (await listEndpoints(db, caller.accountId, "send")).map(viewOf),
   }));
 
   app.post<{ Body: Static<typeof EndpointBody> }>(
@@ -69,21 +52,17 @@ export function webhookRoutes(app: FastifyInstance, db: Database, guard: Address
         url: parseWebhookUrl("url", body.url, guard),
         eventTypes: [...new Set(body.events)],
       };
-      const endpoint = await db.transaction([accountId], async (tx) => {
-        const own = (await listEndpoints(tx, accountId)).filter(
-          ({ profile_id }) => profile_id === null,
+      const endpoint = await db.transaction([accountId], (tx) =>
+        registerEndpoint(tx, accountId, { api: "send", ...settings }),
+      );
+      if (endpoint === "full") throw limitReached("webhooks", MAX_ENDPOINTS);
+      if (endpoint === "duplicate") {
+        throw new ApiError(
+          409,
+          "already_exists",
+          "This account has a webhook with that URL. Delete it first.",
         );
-        // Else a retry of this very call would have every event delivered twice.
-        if (own.some(({ url }) => url === settings.url)) {
-          throw new ApiError(
-            409,
-            "already_exists",
-            "This account has a webhook with that URL. Delete it first.",
-          );
-        }
-        assertRoomFor("webhooks", own, MAX_ENDPOINTS);
-        return addEndpoint(tx, accountId, settings);
-      });
+      }
       return reply.code(201).send({ ...viewOf(endpoint), secret: endpoint.secret });
     },
   );

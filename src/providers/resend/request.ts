@@ -19,6 +19,7 @@ export function requestOf(email: OutgoingEmail): string {
     subject: email.subject,
     text: email.body || undefined,
     html: email.html,
+    headers: email.headers,
     tags: [{ name: ATTEMPT_TAG, value: attemptLabel(email.attempt) }],
   });
 }

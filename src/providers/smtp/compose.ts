@@ -14,6 +14,7 @@ export async function compose(message: OutgoingEmail): Promise<Buffer> {
     subject: message.subject,
     text: message.body,
     html: message.html,
+    headers: { ...message.headers },
     disableFileAccess: true,
     disableUrlAccess: true,
   })

@@ -10,6 +10,8 @@ const CREDENTIAL_ERRORS = new Set([20003, 20404]);
 const OUR_CODES: Readonly<Record<string, string>> = {
   21606: "21611", // The sender is not provisioned.
   21611: "30001", // The sender's queue is full.
+  63003: "30003", // The number is not on WhatsApp, as is the next.
+  63024: "30003",
 };
 
 export const ourCode = (twilioCode: string): string => OUR_CODES[twilioCode] ?? twilioCode;
