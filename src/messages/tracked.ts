@@ -57,7 +57,11 @@ export class TrackedMessage {
 
   /** For rows that are loaded already. One that was never touched needs no further read. */
   static async complete(reader: Reader, messages: readonly Message[]): Promise<TrackedMessage[]> {
-    const touched = messages.filter((row) => row.attempt_count > 0 || row.status !== "queued");
+    // An email with several recipients stays queued when one of them is erased.
+    const touched = messages.filter(
+      ({ attempt_count, status, type, units }) =>
+        attempt_count > 0 || status !== "queued" || (type === "email" && units > 1),
+    );
     return messages.map(
       await loadPasts(
         reader,
