@@ -21,6 +21,24 @@ const mediaUrls = ["https://example.com/parcel.png"];
 
 export const SMS = { channel: "sms", provider: twilio, ...text(NUMBER) };
 
+export const PUSH = {
+  channel: "email",
+  provider: resend,
+  from: MAILBOX,
+  path: "/api/v1/messages",
+  body: { recipient_email: "user%d@example.org", subject: "Your order", body: TEXT },
+};
+export const BATCH = {
+  ...PUSH,
+  path: "/api/v1/messages/batch",
+  body: {
+    items: Array.from({ length: 100 }, (_, n) => ({
+      ...PUSH.body,
+      recipient_email: `user%d.${n}@example.org`,
+    })),
+  },
+};
+
 export const CHANNELS = {
   "MMS by Telnyx": {
     channel: "sms",
@@ -45,6 +63,7 @@ export const CHANNELS = {
     provider: { type: "smtp" },
     ...email({ html: "<p>Thank you for your order, which is on its way.</p>\n".repeat(925) }),
   },
+  "inbox push by Resend": PUSH,
   "login codes by SMS": {
     ...SMS,
     path: "/twofa/verifications",

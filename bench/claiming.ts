@@ -7,6 +7,7 @@ import { loadVetoes } from "../src/inbox/vetoes.ts";
 import { draftMessage } from "../src/messages/draft.ts";
 import { storeMessage } from "../src/messages/message.ts";
 import { scratchDatabase } from "../test/support/scratch-database.ts";
+import { timeRepeatedly } from "./timing.ts";
 
 const CLAIM = { provider: "main", replayScope: null, limit: 64, leaseMs: 34_000, token: 1 };
 const TERMS = { route: "main", profileId: null, priceMicros: 4500, keyHash: null };
@@ -27,20 +28,14 @@ export async function claiming({ postgresUrl, seconds, depth }) {
       });
     for (let left = depth; left > 0; left -= FILL_BATCH) await queue(Math.min(left, FILL_BATCH));
 
-    const timesMs = [];
-    for (const endMs = performance.now() + seconds * 1000; performance.now() < endMs; ) {
-      const startMs = performance.now();
+    async function claim() {
       const lanes = new WakingLanes();
       for (const lane of await findDueLanes(db, Date.now())) lanes.wake(lane);
       const { calls } = await db.submit(claimMessages, { ...CLAIM, lane: lanes.inTurn()[0] });
-      timesMs.push(performance.now() - startMs);
       assert.equal(calls.length, CLAIM.limit);
-      await queue(CLAIM.limit);
     }
-    timesMs.sort((a, b) => a - b);
-    const meanMs = timesMs.reduce((sum, ms) => sum + ms) / timesMs.length;
-    const p99Ms = timesMs[Math.floor(timesMs.length * 0.99)];
-    return { perSecond: (CLAIM.limit / meanMs) * 1000, p99Ms };
+    const { perSecond, p99Ms } = await timeRepeatedly(seconds, claim, () => queue(CLAIM.limit));
+    return { perSecond: perSecond * CLAIM.limit, p99Ms };
   } finally {
     await db.close();
     await database.remove();

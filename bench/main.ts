@@ -2,8 +2,9 @@ import { availableParallelism, cpus } from "node:os";
 import { Command } from "commander";
 import { table } from "../src/cli/command.ts";
 import { providePostgres } from "../test/support/postgres-server.ts";
-import { CHANNELS, SMS } from "./channels.ts";
+import { BATCH, CHANNELS, PUSH, SMS } from "./channels.ts";
 import { claiming } from "./claiming.ts";
+import { listing } from "./listing.ts";
 import { accepting, ceiling, endToEnd, replaying, throughToWebhook } from "./scenarios.ts";
 
 const options = new Command("npm run bench --")
@@ -20,12 +21,16 @@ if (!postgres) console.log("PostgreSQL is not installed, so only SQLite is measu
 const engines = [["SQLite", undefined], ...(postgres ? [["PostgreSQL", postgres.url]] : [])];
 const onEachEngine = [
   ["accepting", accepting],
+  ["pushing", accepting, { traffic: PUSH }],
+  ["pushing in batches", accepting, { traffic: BATCH, connections: 8 }],
   ["replaying", replaying],
   ["end to end", endToEnd],
   ["through to a webhook", throughToWebhook],
   ...Object.entries(CHANNELS).map(([name, traffic]) => [name, endToEnd, { traffic }]),
   ["claiming from 1,000", claiming, { depth: 1000 }],
   ["claiming from 1,000,000", claiming, { depth: 1_000_000 }],
+  ["listing from 1,000", listing, { traffic: PUSH, depth: 1000 }],
+  ["listing from 1,000,000", listing, { traffic: PUSH, depth: 1_000_000 }],
 ];
 const measures = [
   { name: "Fastify doing nothing", run: () => ceiling({ ...options, traffic: SMS }) },

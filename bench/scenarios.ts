@@ -29,7 +29,7 @@ export async function ceiling(options) {
 export const accepting = (options) =>
   withGateway({ ...options, holds: true }, async (gateway) => {
     const result = await warmThenLoad(gateway, options);
-    assert((await gateway.stored()) >= result.requests, "an accepted send was not stored");
+    assert((await gateway.stored()) >= result.accepted, "an accepted send was not stored");
     return result;
   });
 

@@ -1,0 +1,13 @@
+/** Runs `action` over and over, one at a time. `between` is not timed. */
+export async function timeRepeatedly(seconds, action, between = () => {}) {
+  const timesMs = [];
+  for (const endMs = performance.now() + seconds * 1000; performance.now() < endMs; ) {
+    const startMs = performance.now();
+    await action();
+    timesMs.push(performance.now() - startMs);
+    await between();
+  }
+  timesMs.sort((a, b) => a - b);
+  const meanMs = timesMs.reduce((sum, ms) => sum + ms) / timesMs.length;
+  return { perSecond: 1000 / meanMs, p99Ms: timesMs[Math.floor(timesMs.length * 0.99)] };
+}
