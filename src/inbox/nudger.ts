@@ -13,7 +13,7 @@ import type { Reader } from "../db/reader.ts";
 import type { Channel } from "../db/tables.ts";
 import type { Transaction } from "../db/transaction.ts";
 import { ERASED, type NudgeTerms } from "../messages/content.ts";
-import { type Draft, draftMessage } from "../messages/draft.ts";
+import { draftMessage } from "../messages/draft.ts";
 import { type Message, storeMessage } from "../messages/message.ts";
 import { updateEventOf } from "../messages/nudge-events.ts";
 import { Outbox } from "../messages/outbox.ts";
@@ -167,21 +167,27 @@ export class Nudger {
     const subject = update.subject.replace(/[\p{Cc}\u2028\u2029]+/gu, " ");
     const email = { fromName, to: [{ address: to }], cc: [], bcc: [], replyTo: [], subject };
     const extras = { email, sendAtMs: dueAtMs, nudge: { siteUrl: this.#loaded.site.url } };
-    const draft = draftMessage(tx, accountId, "nudge", {
-      type: "email",
-      from: sender.address,
-      to,
-      body: "",
-      tags: [],
-      extras,
-    });
+    const draft = draftMessage(
+      tx,
+      accountId,
+      "nudge",
+      {
+        type: "email",
+        from: sender.address,
+        to,
+        body: "",
+        tags: [],
+        extras,
+      },
+      update.id,
+    );
     const isSuppressed = draft.contacts.some((contact) => this.#loaded.optOuts.blocking(contact));
     const skipReason =
       this.#barToAny(tx, update, "email") ?? (isSuppressed ? "suppressed" : undefined);
     if (skipReason) return this.#skipEmail(tx, update, skipReason);
 
     const terms = { route: sender.route, profileId: null, priceMicros: 0, keyHash: null };
-    const message = storeMessage(tx, { ...draft, updateId: update.id }, terms);
+    const message = storeMessage(tx, draft, terms);
     this.updates.addNudge(message);
     return { message };
   }
@@ -248,17 +254,20 @@ export class Nudger {
     const wording = wordNudge(channel, update, settings);
     const creditMicros = creditMicrosOf(plan);
     const nudge = { siteUrl: this.#loaded.site.url, creditMicros, cause };
-    const draft: Draft = {
-      ...draftMessage(tx, account_id, "nudge", {
+    const draft = draftMessage(
+      tx,
+      account_id,
+      "nudge",
+      {
         type: channel,
         from: sender.address,
         to: phoneContactOf(tx, channel, { account_id, address: entry.phone }).address,
         body: wording?.body ?? "",
         tags: [],
         extras: { template: wording?.template, sendAtMs: dueAtMs, nudge },
-      }),
-      updateId: update.id,
-    };
+      },
+      update.id,
+    );
     const refusal = this.#loaded.outbox.bar(tx, draft)?.reason;
     if (refusal === "country_not_allowed" || isInRefusedRange(entry.phone))
       return "country_not_allowed";

@@ -19,7 +19,7 @@ export interface Draft {
   readonly country: string | undefined;
   readonly use: QuotaUse | undefined;
   /** For a nudge. */
-  readonly updateId?: string;
+  readonly updateId: string | undefined;
 }
 
 export function draftMessage(
@@ -27,6 +27,7 @@ export function draftMessage(
   accountId: number,
   purpose: Purpose,
   content: Content,
+  updateId?: string,
 ): Draft {
   const { type, to, body, extras } = content;
   const channel = CHANNEL_OF[type];
@@ -38,7 +39,7 @@ export function draftMessage(
     country && channel === "sms" && (purpose === "send" || purpose === "nudge")
       ? quotaUse(accountId, type === "sms" ? "smsSegments" : "mmsMessages", country, units)
       : undefined;
-  return { accountId, purpose, content, units, contacts, country, use };
+  return { accountId, purpose, content, units, contacts, country, use, updateId };
 }
 
 /** What a key binds. Stored fingerprints depend on this order, and on that within `extras`. */

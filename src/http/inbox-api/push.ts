@@ -23,7 +23,11 @@ export function pushRoutes(addRoute: AddKeyedRoute, db: Database, site: Site): v
       meaning: push,
       answer: ([pushed]: PushVerdict[]) =>
         typeof pushed === "object"
-          ? { ...ok(pushResultOf(db, pushed)), status: 201, mentions: [pushed.update.id] }
+          ? {
+              status: 201,
+              body: JSON.stringify(pushResultOf(db, pushed)),
+              mentions: [pushed.update.id],
+            }
           : refusal(TOO_FAR_AHEAD),
     };
   });
