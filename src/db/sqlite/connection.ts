@@ -19,6 +19,7 @@ const PRAGMAS = {
   writer: [
     "journal_mode = wal",
     "synchronous = full",
+    "wal_autocheckpoint = 8000", // Pages. A longer log folds more rewrites of one page into one.
     "fullfsync = on", // On macOS a plain fsync stops at the drive's cache.
     "secure_delete = on", // Else what is erased would stay in the file's free space.
   ],
