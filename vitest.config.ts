@@ -1,13 +1,19 @@
 import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
-const common = { testTimeout: 240_000, hookTimeout: 60_000, expect: { requireAssertions: true } };
+// Sharing modules between files spares each one seconds of loading. No test changes them.
+const common = {
+  isolate: false,
+  testTimeout: 240_000,
+  hookTimeout: 60_000,
+  expect: { requireAssertions: true },
+};
 const onBothEngines = { ...common, include: ["test/{gateway,process}/*.test.ts"] };
 
 export default defineConfig({
   test: {
-    // The default leaves a core free, which on two doubles the time.
-    maxWorkers: Math.min(availableParallelism(), 8),
+    // One more than there are cores, as tests spend part of their time waiting.
+    maxWorkers: Math.min(availableParallelism() + 1, 8),
     projects: [
       { test: { ...common, name: "unit", include: ["test/{unit,providers}/*.test.ts"] } },
       { test: { ...onBothEngines, name: "sqlite", provide: { engine: "sqlite" } } },

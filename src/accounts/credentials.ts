@@ -49,7 +49,10 @@ export function createCredential(db: Database, accountId: number): Promise<Crede
 }
 
 /** What it minted goes too, so that a leaked secret leaves no heirs. Gives the ids that it revoked. */
-export function revokeCredential(db: Database, { id, account_id }: StoredCredential) {
+export function revokeCredential(
+  db: Database,
+  { id, account_id }: Pick<StoredCredential, "id" | "account_id">,
+) {
   return db.transaction([account_id], async (tx) => {
     const standing = await listCredentials(tx, account_id);
     const revoked = standing.filter((row) => row.id === id);

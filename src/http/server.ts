@@ -16,7 +16,7 @@ import { inboxApiRoutes } from "./inbox-api/routes.ts";
 import { inboxPageError, inboxPageRoutes } from "./inbox-pages/routes.ts";
 import { acceptOnlyJson } from "./json-body.ts";
 import { sendApiRoutes } from "./send-api/routes.ts";
-import { VALIDATOR_OPTIONS } from "./validation.ts";
+import { validatorOf } from "./validation.ts";
 
 /** Holds the largest valid send even with every character escaped. */
 const MAX_BODY_BYTES = 128 * 1024;
@@ -50,7 +50,6 @@ export function createServer(services: Services): FastifyInstance {
   let requests = 0;
   const newRequestId = () => requestIdPrefix + (requests++).toString(36);
   const app = Fastify({
-    ajv: VALIDATOR_OPTIONS,
     bodyLimit: MAX_BODY_BYTES,
     requestTimeout: REQUEST_TIMEOUT_MS,
     genReqId: newRequestId,
@@ -61,6 +60,7 @@ export function createServer(services: Services): FastifyInstance {
     return503OnClosing: false,
   });
   acceptOnlyJson(app);
+  app.setValidatorCompiler(({ schema }) => validatorOf(schema));
   app.setErrorHandler(handleError);
   app.setNotFoundHandler(() => {
     throw notFound("There is no such route. To send, use POST /messaging/send.");

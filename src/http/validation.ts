@@ -1,11 +1,12 @@
-import type { FastifySchemaValidationError, FastifyServerOptions } from "fastify";
+import { Ajv } from "ajv";
+import type { FastifySchemaValidationError } from "fastify";
 import type { AddressGuard } from "../webhooks/address-guard.ts";
 import { invalid, UnstorableError } from "./api-error.ts";
 
 /** Nothing is coerced: `"to": 15557654321` is the caller's bug, and they should hear of it. */
-export const VALIDATOR_OPTIONS: FastifyServerOptions["ajv"] = {
-  customOptions: { coerceTypes: false, allowUnionTypes: true, verbose: true },
-};
+const ajv = new Ajv({ allowUnionTypes: true, verbose: true });
+
+export const validatorOf = <Value>(schema: object) => ajv.compile<Value>(schema);
 
 interface VerboseError extends FastifySchemaValidationError {
   readonly parentSchema?: Readonly<Record<string, unknown>>;

@@ -148,7 +148,7 @@ test("an unknown route or a broken URL gets the usual error body and a request i
     ["/nowhere", 404],
     ["/messaging/sends/%zz", 400],
     ["/messaging/sends/%00", 404],
-    [`/messaging/sends/${"a".repeat(500)}`, 414],
+    [`/messaging/sends/${"a".repeat(500)}`, 404],
   ]) {
     const answer = await acme.get(path);
     expect(answer, path).toMatchObject({

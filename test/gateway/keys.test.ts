@@ -89,7 +89,7 @@ test("a retry under a rotated credential gets the original 202", async () => {
   const first = await acme.send({}, { key });
   await acme.send({}, { key });
   const rotated = new Client(await createCredential(system.db, acme.id), system.nodes);
-  await revokeCredential(system.db, acme.credential.accessKeyId);
+  await revokeCredential(system.db, { id: acme.credential.accessKeyId, account_id: acme.id });
 
   expect((await acme.send({}, { key })).status).toBe(401);
   expect(await rotated.send({}, { key })).toMatchObject({ status: 202, text: first.text });

@@ -1,7 +1,8 @@
 import { POSTGRES_VARIABLE, providePostgres } from "./postgres-server.ts";
 
 export default async function setUp(project) {
-  const postgres = await providePostgres();
+  // No test cuts this server's power, so a sync to disk would only be a wait.
+  const postgres = await providePostgres({ syncs: false });
   if (postgres) {
     project.provide("postgresUrl", postgres.url);
     return () => postgres.stop();

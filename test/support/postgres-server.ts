@@ -7,11 +7,11 @@ import { freePort } from "./ports.ts";
 export const POSTGRES_VARIABLE = "SENDONCE_TEST_POSTGRES";
 
 /** The server that the variable names, else a throwaway one, else nothing. */
-export async function providePostgres() {
+export async function providePostgres({ syncs = true } = {}) {
   const named = process.env[POSTGRES_VARIABLE];
   if (named) return { url: named, stop() {} };
   const binaries = findBinaries();
-  return binaries ? startThrowaway(binaries) : undefined;
+  return binaries ? startThrowaway(binaries, syncs) : undefined;
 }
 
 function findBinaries() {
@@ -24,7 +24,7 @@ function findBinaries() {
   ].find((folder) => ["initdb", "pg_ctl"].every((name) => existsSync(join(folder, name))));
 }
 
-async function startThrowaway(binaries) {
+async function startThrowaway(binaries, syncs) {
   const folder = mkdtempSync(join(tmpdir(), "sendonce-postgres-"));
   // PostgreSQL refuses to run as root.
   const id = (flag) => Number(execFileSync("id", [flag, "nobody"]));
@@ -40,7 +40,15 @@ async function startThrowaway(binaries) {
   const port = await freePort();
   run("initdb", "-U", "sendonce", "-A", "trust", "-E", "UTF8", "--no-locale", "--no-sync");
   const settings = `-p ${port} -c listen_addresses=127.0.0.1 -c unix_socket_directories=''`;
-  run("pg_ctl", "-l", "log", "-o", `${settings} -c max_connections=300`, "-w", "start");
+  run(
+    "pg_ctl",
+    "-l",
+    "log",
+    "-o",
+    `${settings} -c max_connections=300 -c fsync=${syncs}`,
+    "-w",
+    "start",
+  );
   return {
     url: `postgres://sendonce@127.0.0.1:${port}/postgres`,
     stop() {

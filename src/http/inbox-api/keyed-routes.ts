@@ -7,7 +7,7 @@ import { type ApiError, invalid } from "../api-error.ts";
 import { keyedAnswer } from "../keyed-answer.ts";
 import { problemOf } from "./errors.ts";
 
-export type InboxRequest = FastifyRequest<{
+type InboxRequest = FastifyRequest<{
   Params: { id: string; email: string };
   Headers: { "idempotency-key"?: string };
 }>;

@@ -1,4 +1,3 @@
-import type { FastifyRequest } from "fastify";
 import Type, { type Static } from "typebox";
 import { PAID_CHANNELS } from "../../accounts/inbox-settings.ts";
 import { ORDER_STATUSES, type OrderStatus } from "../../db/inbox-tables.ts";
@@ -8,7 +7,7 @@ import { MINUTE_MS } from "../../support/clock.ts";
 import { parseTime, TIME_FORM } from "../../support/time.ts";
 import { invalid } from "../api-error.ts";
 import { among, flag, jsonObject, optional, optionalList, text } from "../schemas.ts";
-import { assertStorable, describeSchemaError } from "../validation.ts";
+import { assertStorable, describeSchemaError, validatorOf } from "../validation.ts";
 import { parsePerson, parsePhone } from "./fields.ts";
 
 const optionalAmong = <Value extends string>(values: readonly Value[]) =>
@@ -43,22 +42,24 @@ const PushBody = jsonObject({
   sms_if_whatsapp_fails: flag(),
 });
 
+const isPushBody = validatorOf<Static<typeof PushBody>>(PushBody);
+
 export const PUSH_FIELDS = Object.keys(PushBody.properties);
 
 /** It validates by itself, since a bad item must not fail the rest of its batch. */
-export function parsePush(reader: Reader, request: FastifyRequest, given: unknown): Push {
-  const fields: Record<string, unknown> = Object(given);
+export function parsePush(reader: Reader, accountId: number, body: unknown): Push {
+  const fields: Record<string, unknown> = Object(body);
   for (const name of PUSH_FIELDS) {
     const value = fields[name];
     for (const part of typeof value === "object" && value ? Object.values(value) : [value]) {
       if (typeof part === "string") assertStorable(name, part);
     }
   }
-  const validate = request.compileValidationSchema(PushBody);
-  const [error] = validate(given) ? [] : (validate.errors ?? []);
-  if (error) throw invalid(...describeSchemaError(error));
+  if (!isPushBody(body)) {
+    const error = isPushBody.errors?.[0];
+    throw error ? invalid(...describeSchemaError(error)) : invalid("", "is not valid");
+  }
 
-  const body = given as Static<typeof PushBody>;
   const {
     channels,
     recipient_phone: phone,
@@ -74,7 +75,7 @@ export function parsePush(reader: Reader, request: FastifyRequest, given: unknow
     throw invalid("send_at", `must be ${TIME_FORM}`);
 
   return {
-    person: parsePerson(reader, request.caller.accountId, "recipient_email", body.recipient_email),
+    person: parsePerson(reader, accountId, "recipient_email", body.recipient_email),
     subject: body.subject,
     content: {
       body: body.body,

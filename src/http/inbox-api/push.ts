@@ -3,7 +3,7 @@ import type { Site } from "../../inbox/nudger.ts";
 import { MAX_SCHEDULE_DAYS, type Push, type PushVerdict, pushing } from "../../inbox/push.ts";
 import { ApiError, invalid } from "../api-error.ts";
 import { problemOf } from "./errors.ts";
-import { type AddKeyedRoute, type InboxRequest, ok, refusal } from "./keyed-routes.ts";
+import { type AddKeyedRoute, ok, refusal } from "./keyed-routes.ts";
 import { PUSH_FIELDS, parsePush } from "./push-body.ts";
 import { pushResultOf } from "./views.ts";
 
@@ -16,7 +16,7 @@ export function pushRoutes(addRoute: AddKeyedRoute, db: Database, site: Site): v
   const operation = pushing(site);
 
   addRoute("/messages", {}, (request) => {
-    const push = parsePush(db, request, request.body);
+    const push = parsePush(db, request.caller.accountId, request.body);
     return {
       operation,
       input: [push],
@@ -34,7 +34,7 @@ export function pushRoutes(addRoute: AddKeyedRoute, db: Database, site: Site): v
 
   addRoute("/messages/batch", { bodyLimit: MAX_BATCH_BYTES, maxKeyLength: 252 }, (request) => {
     const given = itemsOf(request.body);
-    const parsed = given.map((item) => parseItem(db, request, item));
+    const parsed = given.map((item) => parseItem(db, request.caller.accountId, item));
     return {
       operation,
       input: parsed.filter((item): item is Push => !(item instanceof ApiError)),
@@ -73,9 +73,9 @@ function itemsOf(body: unknown): readonly unknown[] {
   throw invalid("items", `must be an array of 1 to ${MAX_BATCH_ITEMS} pushes`);
 }
 
-function parseItem(db: Database, request: InboxRequest, item: unknown): Push | ApiError {
+function parseItem(db: Database, accountId: number, item: unknown): Push | ApiError {
   try {
-    return parsePush(db, request, item);
+    return parsePush(db, accountId, item);
   } catch (error) {
     if (error instanceof ApiError) return error;
     throw error;
