@@ -23,7 +23,7 @@ export async function withGateway({ postgresUrl, traffic, holds }, measure) {
     const config = { providers: { main }, webhooks: { allowNetworks: ["127.0.0.1/32"] } };
     writeFileSync(join(database.folder, "sendonce.yaml"), JSON.stringify(config));
     const credential = await command("account", "create", "bench");
-    await command("account", "set", "bench", "--codes-per-account", "999999999");
+    await command("account", "set", "bench", "codesPerAccount=999999999");
     const { from, channel } = traffic;
     await command("sender", "add", "bench", from, "--channel", channel, "--provider", "main");
     server = await startProcess([EXECUTABLE, "serve", "--port", "0"], where);

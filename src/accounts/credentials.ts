@@ -1,42 +1,47 @@
-import { hash, randomInt } from "node:crypto";
+import { termsOf } from "../billing/plans.ts";
 import type { Database } from "../db/database.ts";
 import { query } from "../db/query.ts";
 import type { Reader } from "../db/reader.ts";
 import type { Row } from "../db/tables.ts";
 import type { Transaction } from "../db/transaction.ts";
-import { maskSecret } from "../support/masks.ts";
+import { InputError } from "../support/input-error.ts";
+import { hashSecret, maskSecret, randomBase62 } from "../support/secrets.ts";
 
 export interface Credential {
   readonly accessKeyId: string;
   readonly secretAccessKey: string;
 }
 
-/** Who is calling. */
-export interface Caller {
-  readonly credentialId: string;
-  readonly accountId: number;
-}
-
 export type StoredCredential = Row<"credentials">;
 
-export const DEFAULT_CREDENTIAL_NAME = "Untitled key";
+/** What a credential is for and where it came from. None of it ever changes but by rotation. */
+export type Traits = Pick<StoredCredential, "name" | "permissions" | "minted_by" | "detached">;
 
-/** How a credential that was asked for through the inbox API came about. */
-export type Minting = Pick<StoredCredential, "name" | "minted_by" | "detached">;
+export const DEFAULT_TRAITS: Traits = {
+  name: "Untitled key",
+  permissions: null,
+  minted_by: null,
+  detached: 0,
+};
+
+/** One that was rotated out has its revocation ahead of it. */
+export const standsAt = (
+  { revoked_at_ms }: Pick<StoredCredential, "revoked_at_ms">,
+  nowMs: number,
+) => revoked_at_ms === null || nowMs < revoked_at_ms;
 
 /** The secret is in the result and nowhere else. */
-export function issueCredential(tx: Transaction, accountId: number, minting?: Minting) {
-  const [prefix, length] = minting ? ["bbx_live_", 32] : ["sk_", 40];
+export function issueCredential(tx: Transaction, accountId: number, traits = DEFAULT_TRAITS) {
   const credential: Credential = {
     accessKeyId: `ak_${randomBase62(20)}`,
-    secretAccessKey: prefix + randomBase62(length),
+    secretAccessKey: traits.minted_by ? `bbx_live_${randomBase62(32)}` : `sk_${randomBase62(40)}`,
   };
   const stored: StoredCredential = {
     id: credential.accessKeyId,
     account_id: accountId,
     secret_hash: hashSecret(credential.secretAccessKey),
     masked_secret: maskSecret(credential.secretAccessKey),
-    ...(minting ?? { name: DEFAULT_CREDENTIAL_NAME, minted_by: null, detached: 0 }),
+    ...traits,
     created_at_ms: tx.nowMs,
     revoked_at_ms: null,
   };
@@ -44,8 +49,18 @@ export function issueCredential(tx: Transaction, accountId: number, minting?: Mi
   return { credential, stored };
 }
 
-export function createCredential(db: Database, accountId: number): Promise<Credential> {
-  return db.transaction([accountId], (tx) => issueCredential(tx, accountId).credential);
+/** One more, if the account's plan allows it. */
+export async function addCredential(tx: Transaction, accountId: number, traits = DEFAULT_TRAITS) {
+  const lasting = (await listCredentials(tx, accountId, tx.nowMs)).filter(
+    (row) => row.revoked_at_ms === null,
+  );
+  const limit = termsOf(tx.account(accountId)).credentials;
+  if (lasting.length >= limit) {
+    throw new InputError(
+      `This account's plan allows it ${limit} credential${limit > 1 ? "s" : ""}. Revoke or rotate one.`,
+    );
+  }
+  return issueCredential(tx, accountId, traits);
 }
 
 /** What it minted goes too, so that a leaked secret leaves no heirs. Gives the ids that it revoked. */
@@ -54,7 +69,7 @@ export function revokeCredential(
   { id, account_id }: Pick<StoredCredential, "id" | "account_id">,
 ) {
   return db.transaction([account_id], async (tx) => {
-    const standing = await listCredentials(tx, account_id);
+    const standing = await listCredentials(tx, account_id, tx.nowMs);
     const revoked = standing.filter((row) => row.id === id);
     for (const parent of revoked) {
       tx.update("credentials", { id: parent.id, revoked_at_ms: tx.nowMs });
@@ -64,58 +79,44 @@ export function revokeCredential(
   });
 }
 
+/** Issues its successor, which takes over what it minted. The old secret works for `graceMs` more. */
+export function rotateCredential(
+  db: Database,
+  { id, account_id }: StoredCredential,
+  graceMs: number,
+) {
+  return db.transaction([account_id], async (tx) => {
+    const standing = await listCredentials(tx, account_id, tx.nowMs);
+    const old = standing.find((row) => row.id === id && row.revoked_at_ms === null);
+    if (!old) throw new InputError("That credential has been revoked or rotated already.");
+    const { name, permissions, minted_by, detached } = old;
+    const { credential } = issueCredential(tx, account_id, {
+      name,
+      permissions,
+      minted_by,
+      detached,
+    });
+    for (const heir of standing.filter((row) => row.minted_by === id)) {
+      tx.update("credentials", { id: heir.id, minted_by: credential.accessKeyId });
+    }
+    const oldEndsAtMs = tx.nowMs + graceMs;
+    tx.update("credentials", { id, revoked_at_ms: oldEndsAtMs });
+    return { credential, oldEndsAtMs };
+  });
+}
+
 /** Those that stand, oldest first. */
-export function listCredentials(reader: Reader, accountId: number): Promise<StoredCredential[]> {
+export function listCredentials(
+  reader: Reader,
+  accountId: number,
+  nowMs: number,
+): Promise<StoredCredential[]> {
   return reader.all(
     query
       .selectFrom("credentials")
       .selectAll()
       .where("account_id", "=", accountId)
-      .where("revoked_at_ms", "is", null)
+      .where((row) => row("revoked_at_ms", "is", null).or("revoked_at_ms", ">", nowMs))
       .orderBy("created_at_ms"),
   );
-}
-
-/** Which of the callers' credentials still stand. */
-export async function loadUnrevoked(reader: Reader, callers: readonly Caller[]) {
-  const ids = callers.map((caller) => caller.credentialId);
-  const rows = await reader.rowsBy("credentials", "id", ids, ["id", "revoked_at_ms"]);
-  return new Set(rows.filter((row) => row.revoked_at_ms === null).map((row) => row.id));
-}
-
-export class Authenticator {
-  readonly #reader: Reader;
-  readonly #callersBySecret = new Map<string, Caller>();
-
-  constructor(reader: Reader) {
-    this.#reader = reader;
-  }
-
-  async verify(secret: string): Promise<Caller | undefined> {
-    const [row] = await this.#reader.rowsBy("credentials", "secret_hash", [hashSecret(secret)]);
-    if (row?.revoked_at_ms === null) {
-      this.#callersBySecret.set(secret, { credentialId: row.id, accountId: row.account_id });
-    } else {
-      this.#callersBySecret.delete(secret);
-    }
-    return this.recall(secret);
-  }
-
-  /**
-   * Answers from memory, so it misses a revocation. It is for writes, which check
-   * `loadUnrevoked` in their transaction and so need no read of their own.
-   */
-  recall(secret: string): Caller | undefined {
-    return this.#callersBySecret.get(secret);
-  }
-}
-
-// Secrets are at least 190 random bits, so a slow password hash would add nothing.
-function hashSecret(secret: string): string {
-  return hash("sha256", secret, "base64url");
-}
-
-function randomBase62(length: number): string {
-  const alphabet = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz";
-  return Array.from({ length }, () => alphabet[randomInt(alphabet.length)]).join("");
 }

@@ -1,7 +1,12 @@
+import { watchingBalance } from "../billing/low-balance.ts";
+import { chargeRcsSetup } from "../billing/payments.ts";
+import { termsOf } from "../billing/plans.ts";
 import type { Database } from "../db/database.ts";
 import { query } from "../db/query.ts";
 import type { Reader } from "../db/reader.ts";
 import type { Channel, Row } from "../db/tables.ts";
+import type { Transaction } from "../db/transaction.ts";
+import { domainOf } from "../recipients/email.ts";
 import { groupBy } from "../support/collections.ts";
 import { InputError } from "../support/input-error.ts";
 import { loadProfiles, type Profile } from "./profiles.ts";
@@ -53,12 +58,14 @@ export async function addSender(
   }
 
   const sender = { account_id: accountId, channel, address, route };
-  return db.transaction([accountId], async (tx) => {
+  return watchingBalance(db, accountId, async (tx) => {
     const isRival = (other: Sender) =>
       other.channel === channel && other.account_id !== accountId && other.route !== SANDBOX;
     if (route !== SANDBOX && (await tx.rowsBy("senders", "address", [address])).some(isRival)) {
       throw new InputError(`${address} already belongs to another account on ${channel}.`);
     }
+    if (route !== SANDBOX && channel === "email") await assertDomainAllowed(tx, accountId, address);
+    if (route !== SANDBOX && channel === "rcs") chargeRcsSetup(tx, accountId);
     await tx.all(
       query
         .insertInto("senders")
@@ -69,6 +76,22 @@ export async function addSender(
     );
     return sender;
   });
+}
+
+async function assertDomainAllowed(
+  tx: Transaction,
+  accountId: number,
+  address: string,
+): Promise<void> {
+  const limit = termsOf(tx.account(accountId)).emailDomains;
+  const real = (await listSenders(tx, accountId)).filter(
+    ({ channel, route }) => channel === "email" && route !== SANDBOX,
+  );
+  const domains = new Set(real.map((sender) => domainOf(sender.address)));
+  if (limit === null || domains.size < limit || domains.has(domainOf(address))) return;
+  throw new InputError(
+    `This account's plan allows no further sending domain. It has: ${[...domains].join(", ") || "none"}.`,
+  );
 }
 
 /** Messages that were already accepted still go out. */

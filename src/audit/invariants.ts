@@ -10,6 +10,10 @@ export interface Invariant {
   readonly violations: RawBuilder<unknown>;
 }
 
+const NINETY_DAYS = sql.raw("7776000000");
+/** When retention last ran. It may have taken keys that had expired by then, and older messages. */
+const PRUNED_AT = sql`coalesce((select cast(value as bigint) from marks where name = 'pruned_at_ms'), 0)`;
+
 // These restate the rules in SQL on purpose, and share nothing with the code that they check.
 // Each is one statement, so it sees one instant even while servers write.
 export const INVARIANTS: readonly Invariant[] = [
@@ -20,7 +24,11 @@ export const INVARIANTS: readonly Invariant[] = [
       select name as id from accounts
       left join (
         select account_id, sum(balance_micros) as balance, sum(reserved_micros) as reserved
-        from ledger group by account_id
+        from (
+          select account_id, balance_micros, reserved_micros from ledger
+          union all
+          select account_id, folded_micros, folded_reserved_micros from period_totals
+        ) entries group by account_id
       ) sums on sums.account_id = accounts.id
       where balance_micros <> coalesce(balance, 0) or reserved_micros <> coalesce(reserved, 0)`,
   },
@@ -30,14 +38,35 @@ export const INVARIANTS: readonly Invariant[] = [
       "The ledger holds what each message owes, and the price of each verification that succeeded",
     violations: sql`
       select id from (
-        select item_id as id, account_id, balance_micros as balance, reserved_micros as reserved
+        select item_id as id, account_id, balance_micros as balance, reserved_micros as reserved,
+          0 as found, created_at_ms
         from ledger where item_id is not null
         union all
-        select id, account_id, charged_micros, -reserved_micros from messages
+        select id, account_id, charged_micros, -reserved_micros, 1, 0 from messages
         union all
-        select id, account_id, price_micros, 0 from verifications where status = 'verified'
+        select id, account_id, price_micros, 0, 1, 0 from verifications where status = 'verified'
       ) posted_less_owed
-      group by id, account_id having sum(balance) <> 0 or sum(reserved) <> 0`,
+      group by id, account_id having (sum(balance) <> 0 or sum(reserved) <> 0)
+        and (max(found) = 1 or max(created_at_ms) >= ${PRUNED_AT} - ${NINETY_DAYS})`,
+  },
+  {
+    name: "statements",
+    holds:
+      "Each statement's lines are the sums of its entries, and lead from one balance to the next",
+    violations: sql`
+      select name as id from accounts where accounts.id in (
+        select account_id from (
+          select account_id, period, line, balance_micros as micros from ledger
+          union all
+          select account_id, period, line, folded_micros - micros from period_totals
+        ) unexplained
+        group by account_id, period, line having sum(micros) <> 0
+        union
+        select account_id from periods where closing_micros <> (
+          select coalesce(sum(micros), 0) from period_totals totals
+          where totals.account_id = periods.account_id and totals.period <= periods.period)
+        union
+        select account_id from period_totals where line = 'minimum' and quantity <> 1)`,
   },
   {
     name: "entries",
@@ -47,6 +76,7 @@ export const INVARIANTS: readonly Invariant[] = [
       where not exists (select 1 from accounts where accounts.id = account_id) or not case
         when kind in ('welcome', 'topup')
           then item_id is null and balance_micros > 0 and reserved_micros = 0
+        when kind = 'fee' then item_id is null and balance_micros < 0 and reserved_micros = 0
         when item_id is null then false
         when kind = 'reserve' then balance_micros = 0 and reserved_micros > 0
         when kind = 'release' then balance_micros = 0 and reserved_micros < 0
@@ -105,13 +135,14 @@ export const INVARIANTS: readonly Invariant[] = [
         select id, kept_until, lead(stamp) over (partition by hash order by stamp, is_key) as next
         from (
           select id, key_hash as hash, created_at_ms as stamp, 0 as is_key,
-            created_at_ms + 7776000000 as kept_until
+            created_at_ms + ${NINETY_DAYS} as kept_until
           from messages where key_hash is not null
           union all
           select null, hash, expires_at_ms, 1, null from idempotency_keys
         ) uses
       ) in_order
-      where id is not null and coalesce(next, 0) < kept_until`,
+      where id is not null and coalesce(next, 0) < kept_until
+        and (next is not null or kept_until > ${PRUNED_AT})`,
   },
   {
     name: "verifications",

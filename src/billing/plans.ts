@@ -1,103 +1,100 @@
-import type { MessageType, PlanName, Row } from "../db/tables.ts";
-import { MICROS_PER_DOLLAR } from "./money.ts";
+import type { Database } from "../db/database.ts";
+import { query } from "../db/query.ts";
+import type { Reader } from "../db/reader.ts";
+import type { Account, MessageType } from "../db/tables.ts";
+import { InputError } from "../support/input-error.ts";
+import { SELF_HOSTED, SHIPPED_PLANS } from "./shipped-plans.ts";
+import type { Terms } from "./terms.ts";
 
-export type RouteType = "10dlc" | "tollFree" | "shortCode";
-type Price = number | Record<RouteType, number>;
+type Subscription = Pick<Account, "plan" | "plan_terms" | "own_terms">;
 
-/** Null means no limit. Quotas are for each destination country and month. */
-export interface Limits {
-  readonly requestsPerSecond: number | null;
-  readonly burst: number;
-  readonly smsSegments: number | null;
-  readonly mmsMessages: number | null;
-  /** Login codes that nobody has entered, in an hour: in all, and to each block of numbers. */
-  readonly codesPerAccount: number | null;
-  readonly codesPerPrefix: number | null;
+const parsed = new WeakMap<Subscription, Subscription & { readonly terms: Terms }>();
+
+/** The plan's terms, under those that the account has of its own. */
+export function termsOf(account: Subscription): Terms {
+  const { plan, plan_terms, own_terms } = account;
+  const known = parsed.get(account);
+  if (known?.plan === plan && known.own_terms === own_terms) return known.terms;
+  const terms = { ...planFrom(plan, plan_terms), ...JSON.parse(own_terms) };
+  parsed.set(account, { plan, plan_terms, own_terms, terms });
+  return terms;
 }
 
-export interface Plan {
-  /** Micro-dollars for a message's unit. A type with no price is not in the plan. */
-  readonly prices: Partial<Record<MessageType, Price>> & { readonly sms: Price };
-  /** For each verification that succeeds. */
-  readonly verifyMicros: number;
-  /** Whether a send needs the balance to cover it. */
-  readonly prepaid: boolean;
-  readonly welcomeMicros: number;
-  readonly maxBalanceMicros: number;
-  readonly limits: Limits;
+/** A term that is newer than the stored plan has its shipped value. */
+function planFrom(name: string, stored: string | null): Terms {
+  return { ...(SHIPPED_PLANS.get(name) ?? SELF_HOSTED), ...JSON.parse(stored ?? "{}") };
 }
 
-const RATE_CARD: Omit<Plan, "prepaid" | "limits"> = {
-  prices: {
-    sms: { "10dlc": 4500, tollFree: 5500, shortCode: 7000 },
-    mms: { "10dlc": 13_500, tollFree: 16_000, shortCode: 18_000 },
-    rcs: 13_500,
-    whatsapp: 4500,
-    telegram: 4500,
-    email: 200,
-  },
-  verifyMicros: 35_000,
-  welcomeMicros: 0,
-  // Keeps every sum well inside the integers that JavaScript holds exactly.
-  maxBalanceMicros: 1_000_000_000 * MICROS_PER_DOLLAR,
-};
-
-/** The caps on login codes guard against SMS pumping, so every plan has them. */
-const BASE_LIMITS: Limits = {
-  requestsPerSecond: null,
-  burst: 200,
-  smsSegments: null,
-  mmsMessages: null,
-  codesPerAccount: 1000,
-  codesPerPrefix: 30,
-};
-
-export const PLANS: Readonly<Record<PlanName, Plan>> = {
-  "self-hosted": {
-    ...RATE_CARD,
-    prepaid: false,
-    limits: BASE_LIMITS,
-  },
-  starter: {
-    prices: { sms: 6500, whatsapp: 6500, email: 1000 },
-    verifyMicros: RATE_CARD.verifyMicros,
-    prepaid: true,
-    welcomeMicros: 25 * MICROS_PER_DOLLAR,
-    maxBalanceMicros: 500 * MICROS_PER_DOLLAR,
-    limits: { ...BASE_LIMITS, requestsPerSecond: 100, smsSegments: 100_000 },
-  },
-  scale: {
-    ...RATE_CARD,
-    prepaid: true,
-    limits: {
-      ...BASE_LIMITS,
-      requestsPerSecond: 1000,
-      burst: 2000,
-      smsSegments: 10_000_000,
-      mmsMessages: 1_000_000,
-    },
-  },
-  volume: {
-    ...RATE_CARD,
-    prepaid: true,
-    limits: { ...BASE_LIMITS, requestsPerSecond: 10_000, burst: 20_000 },
-  },
-};
-
-export const PLAN_NAMES = Object.keys(PLANS) as PlanName[];
-
-export function limitsOf(account: Pick<Row<"accounts">, "plan" | "limits">): Limits {
-  const { limits } = PLANS[account.plan];
-  return account.limits === "{}" ? limits : { ...limits, ...JSON.parse(account.limits) };
+export async function listPlans(reader: Reader): Promise<Map<string, Terms>> {
+  const stored = await reader.all(query.selectFrom("plans").selectAll().orderBy("name"));
+  return new Map([
+    ...SHIPPED_PLANS,
+    ...stored.map(({ name, terms }) => [name, planFrom(name, terms)] as const),
+  ]);
 }
 
-/** Nothing if the plan does not include the type. */
-export function unitPrice(plan: PlanName, type: MessageType, sender: string): number | undefined {
-  const price = PLANS[plan].prices[type];
-  return typeof price === "object" ? price[routeTypeOf(sender)] : price;
+export async function findPlan(reader: Reader, name: string): Promise<Terms> {
+  const plans = await listPlans(reader);
+  const terms = plans.get(name);
+  if (terms) return terms;
+  throw new InputError(`No plan is named "${name}". These exist: ${[...plans.keys()].join(", ")}.`);
 }
 
-function routeTypeOf(sender: string): RouteType {
+/** With `from`, it makes a new plan as a copy of that one. */
+export function savePlan(
+  db: Database,
+  name: string,
+  changes: Partial<Terms>,
+  from?: string,
+): Promise<Terms> {
+  if (!/^[a-z\d][a-z\d-]{0,31}$/.test(name)) {
+    throw new InputError("A plan's name is up to 32 lower-case letters, digits and dashes.");
+  }
+  return db.transaction([], async (tx) => {
+    await tx.lockShared();
+    if (from !== undefined && (await listPlans(tx)).has(name))
+      throw new InputError(`A plan named "${name}" already exists.`);
+    const changed = { ...(await findPlan(tx, from ?? name)), ...changes };
+    const terms = JSON.stringify(changed);
+    tx.execute(
+      query
+        .insertInto("plans")
+        .values({ name, terms })
+        .onConflict((conflict) => conflict.column("name").doUpdateSet({ terms })),
+    );
+    return changed;
+  });
+}
+
+/** For one segment, recipient or message, with passthrough. Nothing if the plan leaves it out. */
+export function unitPrice(
+  account: Subscription,
+  type: MessageType,
+  sender: string,
+): number | undefined {
+  const terms = termsOf(account);
+  if (type !== "sms" && type !== "mms") return terms[`${type}Micros`] ?? undefined;
+  const names = PRICE_NAMES[type];
+  const price = terms[names[routeTypeOf(sender)]];
+  return price === null ? undefined : price + terms[names.passthrough];
+}
+
+const PRICE_NAMES = {
+  sms: {
+    ordinary: "smsMicros",
+    tollFree: "smsTollFreeMicros",
+    shortCode: "smsShortCodeMicros",
+    passthrough: "smsPassthroughMicros",
+  },
+  mms: {
+    ordinary: "mmsMicros",
+    tollFree: "mmsTollFreeMicros",
+    shortCode: "mmsShortCodeMicros",
+    passthrough: "mmsPassthroughMicros",
+  },
+} as const;
+
+function routeTypeOf(sender: string) {
   if (/^\d+$/.test(sender)) return "shortCode";
-  return /^\+18(00|33|44|55|66|77|88)/.test(sender) ? "tollFree" : "10dlc";
+  return /^\+18(00|33|44|55|66|77|88)/.test(sender) ? "tollFree" : "ordinary";
 }

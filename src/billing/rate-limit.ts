@@ -2,7 +2,7 @@
 // across nodes at no extra cost.
 import type { Row } from "../db/tables.ts";
 import type { Transaction } from "../db/transaction.ts";
-import type { Limits } from "./plans.ts";
+import type { Terms } from "./terms.ts";
 
 const MILLITOKENS_PER_REQUEST = 1000;
 
@@ -14,7 +14,7 @@ export interface RateLimited {
 
 export function checkRate(
   account: Row<"accounts">,
-  { requestsPerSecond, burst }: Limits,
+  { requestsPerSecond, burst }: Terms,
   nowMs: number,
 ): RateLimited | undefined {
   if (requestsPerSecond === null) return undefined;
@@ -27,7 +27,7 @@ export function checkRate(
 export function countRequest(
   tx: Transaction,
   account: Row<"accounts">,
-  { requestsPerSecond, burst }: Limits,
+  { requestsPerSecond, burst }: Terms,
 ): void {
   if (requestsPerSecond === null) return;
   tx.updateAccount({

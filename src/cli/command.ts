@@ -1,4 +1,6 @@
 import { type Command, Option } from "commander";
+import { type ActionName, type InputOf, type OutputOf, perform } from "../admin/actions.ts";
+import type { Admin } from "../admin/admin.ts";
 import { type Database, openDatabase } from "../db/database.ts";
 
 export interface CommonOptions {
@@ -38,18 +40,44 @@ export function print(command: Command, { json, text }: Output): void {
   console.log(command.optsWithGlobals<CommonOptions>().json ? JSON.stringify(json) : text);
 }
 
-/** Opens the database, runs `action` on it, and prints the result. */
-export async function withDatabase(
+/** Opens the database, runs `action` on it as whoever is logged in, and prints the result. */
+export async function asAdmin(
   command: Command,
-  action: (db: Database) => Promise<Output>,
+  action: (admin: Admin) => Promise<Output>,
   { create = false } = {},
 ): Promise<void> {
   const db = await openDatabase(command.optsWithGlobals<CommonOptions>().database, { create });
   try {
-    print(command, await action(db));
+    print(command, await action(adminOn(db, command)));
   } finally {
     await db.close();
   }
+}
+
+export function adminOn(db: Database, command: Command): Admin {
+  async function providers() {
+    const config = (await import("./config.ts")).loadConfig(
+      command.optsWithGlobals<CommonOptions>().config,
+    );
+    return new Map([...config.providers].map(([name, { type }]) => [name, type.channels]));
+  }
+  // Under sudo, or in a container with no entry for its user, the environment knows better.
+  const { SUDO_USER, USER } = process.env;
+  return { db, name: SUDO_USER || USER || `uid ${process.getuid?.()}`, via: "command", providers };
+}
+
+/** Performs an action, and prints its result as JSON or in words. */
+export function act<Name extends ActionName>(
+  command: Command,
+  name: Name,
+  input: InputOf<Name>,
+  inWords: (output: OutputOf<Name>) => string,
+): Promise<void> {
+  const action = async (admin: Admin) => {
+    const json = await perform(admin, name, input);
+    return { json, text: inWords(json) };
+  };
+  return asAdmin(command, action, { create: name === "account create" });
 }
 
 /** Lines up the cells in columns. */

@@ -1,5 +1,6 @@
 import Type from "typebox";
 import { SANDBOX } from "../accounts/routes.ts";
+import { MIN_RETENTION_DAYS } from "../operations/retention.ts";
 import { type ConfiguredProvider, type ProviderType, SettingError } from "../providers/provider.ts";
 import { sandbox } from "../providers/sandbox/index.ts";
 import { PROVIDER_TYPES } from "../providers/types.ts";
@@ -20,13 +21,15 @@ const CallSettings = Type.Object({
     Type.Number({ minimum: 0.001, maximum: 1e6, description: "a number above zero" }),
   ),
 });
-const WebhookSettings = Type.Object({
-  allowNetworks: Type.Optional(Type.Array(Type.String(), { description: "a list of networks" })),
-});
-const AcceptSettings = Type.Object({
-  duplicateWaitMs: whole(0, 60_000),
-  maxPending: whole(1, 1_000_000),
-});
+
+const SECTIONS = {
+  accept: Type.Object({ duplicateWaitMs: whole(0, 60_000), maxPending: whole(1, 1_000_000) }),
+  webhooks: Type.Object({
+    allowNetworks: Type.Optional(Type.Array(Type.String(), { description: "a list of networks" })),
+  }),
+  retention: Type.Object({ days: whole(MIN_RETENTION_DAYS, 10_000) }),
+  signup: Type.Object({ perDay: whole(0, 100_000) }),
+};
 
 interface DeclaredProvider {
   readonly type: ProviderType;
@@ -40,35 +43,32 @@ export function loadConfig(path: string | undefined): Config {
 /** The configuration. Values are read on demand, so only `serve` needs the providers' secrets. */
 export class Config {
   readonly providers = new Map<string, DeclaredProvider>();
-  readonly #accept: Record<string, unknown>;
-  readonly #webhooks: Record<string, unknown>;
+  readonly #top: Record<string, unknown>;
   readonly #env: Environment;
 
   constructor(contents: unknown, env: Environment) {
     const top = readSection("The configuration", contents);
-    refuseUnknown("", top, ["providers", "accept", "webhooks"]);
+    refuseUnknown("", top, ["providers", ...Object.keys(SECTIONS)]);
     this.#env = env;
-    this.#accept = readSection("accept", top.accept);
-    refuseUnknown("accept.", this.#accept, Object.keys(AcceptSettings.properties));
-    this.#webhooks = readSection("webhooks", top.webhooks);
-    refuseUnknown("webhooks.", this.#webhooks, Object.keys(WebhookSettings.properties));
+    this.#top = top;
+    for (const [name, schema] of Object.entries(SECTIONS)) {
+      refuseUnknown(`${name}.`, readSection(name, top[name]), Object.keys(schema.properties));
+    }
     for (const [name, section] of Object.entries(readSection("providers", top.providers))) {
       this.providers.set(name, declareProvider(name, section));
     }
   }
 
-  acceptSettings() {
-    const settings = readSettings("accept", AcceptSettings, this.#accept, this.#env);
-    return { duplicateWaitMs: 2000, maxPending: 10_000, ...settings };
+  settings() {
+    return {
+      accept: { duplicateWaitMs: 2000, maxPending: 10_000, ...this.#read("accept") },
+      retentionDays: this.#read("retention").days ?? MIN_RETENTION_DAYS,
+      signUpsPerDay: this.#read("signup").perDay ?? 0,
+    };
   }
 
   addressGuard(): AddressGuard {
-    const { allowNetworks = [] } = readSettings(
-      "webhooks",
-      WebhookSettings,
-      this.#webhooks,
-      this.#env,
-    );
+    const { allowNetworks = [] } = this.#read("webhooks");
     if (allowNetworks.every(isNetwork)) return new AddressGuard(allowNetworks);
     throw new InputError(
       "webhooks.allowNetworks must hold networks like 10.0.0.0/8 or 127.0.0.1/32.",
@@ -90,6 +90,10 @@ export class Config {
       }
     });
     return [sandbox, ...created];
+  }
+
+  #read<Name extends keyof typeof SECTIONS>(name: Name) {
+    return readSettings(name, SECTIONS[name], readSection(name, this.#top[name]), this.#env);
   }
 }
 

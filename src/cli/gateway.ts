@@ -1,15 +1,17 @@
 import type { AddressInfo } from "node:net";
 import type { FastifyInstance } from "fastify";
 import type { Credential } from "../accounts/credentials.ts";
-import { providersOf } from "../accounts/routes.ts";
 import { createSandboxAccount } from "../accounts/sandbox-account.ts";
-import { listSenders } from "../accounts/senders.ts";
 import { type Database, openDatabase } from "../db/database.ts";
+import { loadMarks, setMark } from "../db/gap.ts";
 import { Dispatcher } from "../dispatch/dispatcher.ts";
 import { createServer } from "../http/server.ts";
 import { loadVetoes } from "../inbox/vetoes.ts";
 import { Watcher } from "../inbox/watcher.ts";
 import { Intake } from "../messages/intake.ts";
+import { senderFaults } from "../operations/doctor.ts";
+import { Housekeeper } from "../operations/housekeeper.ts";
+import { Metrics } from "../operations/metrics.ts";
 import type { ConfiguredProvider } from "../providers/provider.ts";
 import type { Clock } from "../support/clock.ts";
 import { InputError } from "../support/input-error.ts";
@@ -35,6 +37,8 @@ export interface GatewayOptions {
 
 export interface Gateway {
   readonly url: string;
+  /** Like `POST /messaging/send`. */
+  readonly routes: readonly string[];
   /** Present when this start found the database empty. */
   readonly sandboxCredential: Credential | undefined;
   /** Resolves when all that can be sent now has been sent and recorded. */
@@ -44,8 +48,8 @@ export interface Gateway {
 
 /** Puts one node together and starts it. */
 export async function startGateway(options: GatewayOptions): Promise<Gateway> {
-  const { config, log, clock } = options;
-  const acceptSettings = config.acceptSettings();
+  const { config, log, clock, publicUrl } = options;
+  const { accept, retentionDays, signUpsPerDay } = config.settings();
   const guard = config.addressGuard();
   const providers = config.createProviders(options.publicUrl);
   const db = await openDatabase(options.database, {
@@ -59,7 +63,10 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
   const dispatcher = new Dispatcher(db, providers, loadVetoes, log);
   const watcher = new Watcher(db, site, log);
   const courier = new Courier(db, poster, log);
-  const intake = new Intake(db, acceptSettings);
+  const intake = new Intake(db, accept);
+  const housekeeper = new Housekeeper(db, retentionDays, log);
+  const metrics = new Metrics(db, dispatcher);
+  const routes: string[] = [];
   let stopping: Promise<void> | undefined;
   const server = createServer({
     db,
@@ -67,6 +74,10 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
     guard,
     poster,
     site,
+    publicUrl,
+    metrics,
+    signUpsPerDay,
+    routes,
     providers,
     log,
     isStopping: () => !!stopping,
@@ -74,7 +85,7 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
 
   // The server outlives the open calls, as their receipts may arrive before their answers.
   async function shutDown(): Promise<void> {
-    await Promise.all([dispatcher.stop(), watcher.stop(), courier.stop()]);
+    await Promise.all([dispatcher.stop(), watcher.stop(), courier.stop(), housekeeper.stop()]);
     await closeServer(server);
     await Promise.all([
       db.close(),
@@ -91,15 +102,21 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
     // Before the sandbox account is made, as its secret can be shown only by a start that works.
     const url = await listen(server, options);
     site.url ||= url;
+    // Commands have no address of their own, and one that recovers from a restore makes nudges.
+    if ((await loadMarks(db)).site_url !== site.url)
+      await db.transaction([], (tx) => setMark(tx, "site_url", site.url));
     const sandboxCredential = await createSandboxAccount(db);
     dispatcher.start();
     watcher.start();
     courier.start();
+    housekeeper.start();
     return {
       url,
+      routes,
       sandboxCredential,
       async drain() {
-        for (const part of [dispatcher, watcher, dispatcher, courier]) await part.drain();
+        for (const part of [dispatcher, watcher, dispatcher, housekeeper, courier])
+          await part.drain();
       },
       stop: () => (stopping ??= shutDown()),
     };
@@ -110,15 +127,8 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
 }
 
 async function checkProviders(db: Database, providers: readonly ConfiguredProvider[], log: Logger) {
-  for (const { address, channel, route } of await listSenders(db)) {
-    for (const name of providersOf(route)) {
-      const type = providers.find((provider) => provider.name === name)?.type;
-      if (type?.channels.includes(channel)) continue;
-      throw new InputError(
-        `providers.${name} ${type ? `cannot send ${channel}` : "is not in the configuration"}, but the sender ${address} uses it. Check --config, or change the sender with \`sendonce sender add\` or \`sender remove\`.`,
-      );
-    }
-  }
+  const [fault] = await senderFaults(db, providers);
+  if (fault) throw new InputError(fault);
   for (const { name, type, provider } of providers) {
     if (type.callbacksNeed && !provider.readCallback) {
       log.warn(

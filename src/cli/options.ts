@@ -1,7 +1,7 @@
 import { InvalidArgumentError, Option } from "commander";
 import { CHANNELS } from "../accounts/sender-addresses.ts";
 import { DAY_MS, HOUR_MS, MINUTE_MS, SECOND_MS } from "../support/clock.ts";
-import { DATE_OR_TIME_FORM, parseDateOrTime } from "../support/time.ts";
+import { InputError } from "../support/input-error.ts";
 
 const UNITS_MS: Readonly<Record<string, number>> = {
   s: SECOND_MS,
@@ -13,14 +13,9 @@ const UNITS_MS: Readonly<Record<string, number>> = {
 export const channelOption = () =>
   new Option("--channel <channel>", "sms also carries MMS").choices(CHANNELS).default("sms");
 
-export function limitParser(least: number, ...words: readonly string[]) {
-  return (typed: string): number | string => {
-    if (words.includes(typed)) return typed;
-    if (/^\d{1,9}$/.test(typed) && Number(typed) >= least) return Number(typed);
-    throw new InvalidArgumentError(
-      `It must be ${[`a whole number from ${least}`, ...words].join(", or ")}.`,
-    );
-  };
+export function parseCount(typed: string): number {
+  if (/^\d{1,9}$/.test(typed.trim())) return Number(typed);
+  throw new InvalidArgumentError("It must be a whole number.");
 }
 
 /** In milliseconds. A bare number is refused, as it could be in any unit. */
@@ -32,8 +27,26 @@ export function parseWindow(typed: string): number {
   throw new InvalidArgumentError('It must be like 90s, 10m, 2h or 1d, up to 90d, or "off".');
 }
 
-export function parseTime(typed: string): number {
-  const timeMs = parseDateOrTime(typed.trim());
-  if (timeMs !== undefined) return timeMs;
-  throw new InvalidArgumentError(`It must be ${DATE_OR_TIME_FORM}.`);
+export const switchOption = (flag: string, description: string) =>
+  new Option(`${flag} <on|off>`, description).argParser((typed) => {
+    if (typed === "on" || typed === "off") return typed === "on";
+    throw new InvalidArgumentError("It must be on or off.");
+  });
+
+export const collect = (value: string, earlier: readonly string[] = []) => [...earlier, value];
+
+export const publicUrlOption = () =>
+  new Option("--public-url <url>", "where providers and recipients reach this server").env(
+    "SENDONCE_PUBLIC_URL",
+  );
+
+export function parsePublicUrl(typed: string | undefined): string | undefined {
+  if (!typed) return undefined;
+  const url = URL.canParse(typed) ? new URL(typed) : undefined;
+  if (url && /^https?:$/.test(url.protocol) && url.href === url.origin + url.pathname) {
+    return url.href.replace(/\/+$/, "");
+  }
+  throw new InputError(
+    "--public-url must be an http or https URL with no login or query, like https://sms.example.com.",
+  );
 }

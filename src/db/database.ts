@@ -1,6 +1,6 @@
 import { type Clock, realClock } from "../support/clock.ts";
 import { InputError } from "../support/input-error.ts";
-import type { AnyRow, Engine, Statement } from "./engine.ts";
+import type { AnyRow, Engine, Snapshot, Statement } from "./engine.ts";
 import { GroupCommitter, type Operation } from "./group-commit.ts";
 import { migrate } from "./migrate.ts";
 import { Reader } from "./reader.ts";
@@ -15,9 +15,11 @@ export interface DatabaseOptions {
   readonly readTimeoutMs?: number;
 }
 
+export const isPostgresUrl = (location: string) => /^postgres(ql)?:\/\//i.test(location);
+
 /** Opens a SQLite file or a `postgres://` URL, and brings its schema up to date. */
 export async function openDatabase(location: string, options: DatabaseOptions): Promise<Database> {
-  const engine = /^postgres(ql)?:\/\//i.test(location)
+  const engine = isPostgresUrl(location)
     ? (await import("./postgres/engine.ts")).openPostgres(location, options.readTimeoutMs)
     : (await import("./sqlite/engine.ts")).openSqlite(location, options.create);
   const clock = options.clock ?? realClock;
@@ -66,6 +68,10 @@ export class Database extends Reader {
 
   override run(statement: Statement): Promise<AnyRow[]> {
     return this.#engine.read(statement);
+  }
+
+  snapshot(): Promise<Snapshot> {
+    return this.#engine.snapshot();
   }
 
   async nowMs(): Promise<number> {

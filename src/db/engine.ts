@@ -15,10 +15,20 @@ export interface Engine {
   read(statement: Statement): Promise<AnyRow[]>;
   /** The connection for one write transaction. A node runs one at a time. */
   writer(): Promise<Writer>;
+  snapshot(): Promise<Snapshot>;
   /** Throws an `InputError` if the server is set up in a way that would lose or refuse data. */
   checkSettings?(): Promise<void>;
   /** Takes a reply that the writer has ready, without waiting for the event loop to come round. */
   collect?(): void;
+  close(): Promise<void>;
+}
+
+/** A row may hold megabytes, so a batch is small. */
+export const SNAPSHOT_BATCH_ROWS = 200;
+
+/** The whole database as of one instant, while others go on writing. */
+export interface Snapshot {
+  rowsOf(table: string): AsyncIterable<AnyRow[]>;
   close(): Promise<void>;
 }
 
@@ -38,8 +48,13 @@ export interface Dialect {
   readonly clock: Statement;
   /** Selects `name` for each table. */
   readonly tables: Statement;
-  /** Keeps other nodes from migrating until the transaction ends. */
-  readonly lockSchema: readonly Statement[];
+  /** Selects whether each setting that a commit's survival needs is on, and any `standbys` that it waits for. */
+  readonly durability: Statement;
+  readonly lockShared: readonly Statement[];
+  /** Expressions that change when the server's history is not the one that the data last saw. */
+  readonly lineage?: Readonly<Record<"table_oid" | "timeline", string>>;
+  /** Selects `cause`, which is null unless the database may have forgotten sends. */
+  readonly gap: Statement;
   readonly types: ColumnTypes;
   /** Selects the accounts and keeps other writers off them until the transaction ends. */
   lockAccounts(ids: readonly number[]): Statement;
@@ -51,6 +66,16 @@ export interface Dialect {
     columns?: readonly string[],
   ): Statement;
   insertMany(table: string, columns: readonly string[], rows: readonly AnyRow[]): Statement;
+  /** Adds each row's other columns to the row with its keys, which is made if need be. */
+  addMany(
+    table: string,
+    keys: readonly string[],
+    columns: readonly string[],
+    rows: readonly AnyRow[],
+  ): Statement;
+  /** Moves a table's counter past the ids that were copied into it. */
+  catchUpSerial(table: string): readonly Statement[];
+  deleteMany(table: string, column: string, values: readonly unknown[]): Statement;
   updateMany(
     table: string,
     keys: readonly string[],

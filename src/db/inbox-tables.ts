@@ -49,8 +49,8 @@ export interface InboxTables {
     phone: string | null;
     /** A keyed hash of the number, however a provider spells it. */
     phone_id: string | null;
-    /** The one before, so that its STOP still shows and erasure finds it. */
-    former_phone: string | null;
+    /** JSON: `Tenure`s, the latest last, so that erasure finds what was theirs. */
+    former_phones: string;
     phone_changed_at_ms: number | null;
     sms_consent_at_ms: number | null;
     sms_consent_source: "push" | "api" | null;

@@ -18,7 +18,7 @@ export async function migrate(db: Migratable, create: boolean): Promise<void> {
     );
   }
   await db.transaction([], async (tx) => {
-    for (const statement of tx.dialect.lockSchema) await tx.run(statement);
+    await tx.lockShared();
     let applied = await schemaVersion(tx);
     for (const migration of MIGRATIONS.slice(applied)) {
       for (const sql of migration(tx.dialect)) await tx.run({ sql });

@@ -7,21 +7,60 @@ type Migration = (dialect: Dialect) => readonly string[];
 const SQLITE_KEY_INDEX = [
   "create table key_index (hash text primary key, key_id integer not null) strict, without rowid",
   "create table key_index_progress (slice text primary key, key_id integer not null) strict",
+  `create trigger key_unindexed after delete on idempotency_keys
+    begin delete from key_index where hash = old.hash and key_id = old.id; end`,
 ];
 
 // The busy tables have no foreign keys, which would cost a look-up a row. `audit` finds orphans.
-const initialSchema: Migration = ({ name, types: { serialKey, integer, text, ...options } }) => [
+const initialSchema: Migration = ({
+  name,
+  lineage,
+  types: { serialKey, integer, text, ...options },
+}) => [
   `create table sendonce_migrations (version ${integer} primary key) ${options.tableOptions}`,
 
   `create table secrets (name ${text} primary key, value ${text} not null) ${options.tableOptions}`,
   `insert into secrets values ('hashing_key', '${randomBytes(18).toString("base64url")}')`,
+
+  `create table marks (name ${text} primary key, value ${text} not null) ${options.tableOptions}`,
+  ...Object.entries(lineage ?? {}).map(
+    ([mark, value]) => `insert into marks select '${mark}', ${value}`,
+  ),
+
+  `create table admin_tokens (
+    id ${text} primary key,
+    name ${text} not null,
+    read_only ${integer} not null,
+    secret_hash ${text} not null unique,
+    created_at_ms ${integer} not null
+  ) ${options.tableOptions}`,
+
+  `create table admin_log (
+    id ${text} primary key,
+    actor ${text} not null,
+    action ${text} not null,
+    input ${text} not null,
+    outcome ${text} not null,
+    created_at_ms ${integer} not null
+  ) ${options.tableOptions}`,
+
+  `create table plans (name ${text} primary key, terms ${text} not null) ${options.tableOptions}`,
 
   `create table accounts (
     id ${serialKey},
     public_id ${text} not null unique,
     name ${text} not null unique,
     plan ${text} not null,
-    limits ${text} not null,
+    own_terms ${text} not null,
+    paid ${integer} not null,
+    restricted_content ${integer} not null,
+    rcs_setup_paid ${integer} not null,
+    term_ends_at_ms ${integer},
+    billing_anchor_ms ${integer} not null,
+    period ${integer} not null,
+    period_starts_at_ms ${integer} not null,
+    period_ends_at_ms ${integer} not null,
+    usage_micros ${integer} not null,
     balance_micros ${integer} not null,
     reserved_micros ${integer} not null,
     rate_millitokens ${integer} not null,
@@ -40,6 +79,7 @@ const initialSchema: Migration = ({ name, types: { serialKey, integer, text, ...
     secret_hash ${text} not null unique,
     name ${text} not null,
     masked_secret ${text} not null,
+    permissions ${text},
     minted_by ${text},
     detached ${integer} not null,
     created_at_ms ${integer} not null,
@@ -82,6 +122,7 @@ const initialSchema: Migration = ({ name, types: { serialKey, integer, text, ...
 
   `create table idempotency_keys (
     ${name === "sqlite" ? "id integer primary key autoincrement, hash text not null" : `hash ${text} primary key`},
+    account_id ${integer} not null,
     fingerprint ${text},
     status ${integer} not null,
     headers ${text},
@@ -90,6 +131,7 @@ const initialSchema: Migration = ({ name, types: { serialKey, integer, text, ...
     expires_at_ms ${integer} not null
   ) ${options.tableOptions}`,
 
+  "create index idempotency_keys_expiry on idempotency_keys (expires_at_ms)",
   ...(name === "sqlite" ? SQLITE_KEY_INDEX : []),
 
   `create table key_mentions (
@@ -153,6 +195,7 @@ const initialSchema: Migration = ({ name, types: { serialKey, integer, text, ...
     hash ${text} primary key,
     message_id ${text} not null
   ) ${options.clusteredTableOptions}`,
+  "create index recent_texts_message on recent_texts (message_id)",
 
   `create table attempts (
     message_id ${text} not null,
@@ -190,12 +233,35 @@ const initialSchema: Migration = ({ name, types: { serialKey, integer, text, ...
   `create table ledger (
     id ${serialKey},
     account_id ${integer} not null,
+    period ${integer} not null,
     kind ${text} not null,
+    line ${text} not null,
     item_id ${text},
     balance_micros ${integer} not null,
     reserved_micros ${integer} not null,
     created_at_ms ${integer} not null
   ) ${options.tableOptions}`,
+
+  `create table periods (
+    account_id ${integer} not null references accounts,
+    period ${integer} not null,
+    plan ${text} not null,
+    starts_at_ms ${integer} not null,
+    ends_at_ms ${integer} not null,
+    closing_micros ${integer} not null,
+    primary key (account_id, period)
+  ) ${options.clusteredTableOptions}`,
+
+  `create table period_totals (
+    account_id ${integer} not null,
+    period ${integer} not null,
+    line ${text} not null,
+    quantity ${integer} not null,
+    micros ${integer} not null,
+    folded_micros ${integer} not null,
+    folded_reserved_micros ${integer} not null,
+    primary key (account_id, period, line)
+  ) ${options.clusteredTableOptions}`,
 
   `create table meters (
     id ${text} primary key,
@@ -279,7 +345,7 @@ const initialSchema: Migration = ({ name, types: { serialKey, integer, text, ...
     email ${text} not null,
     phone ${text},
     phone_id ${text},
-    former_phone ${text},
+    former_phones ${text} not null,
     phone_changed_at_ms ${integer},
     sms_consent_at_ms ${integer},
     sms_consent_source ${text},

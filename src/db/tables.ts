@@ -1,9 +1,9 @@
 import type { GeneratedAlways, Insertable, Selectable } from "kysely";
 import type { InboxTables } from "./inbox-tables.ts";
+import type { MoneyTables } from "./money-tables.ts";
 
 export type Channel = "sms" | "rcs" | "whatsapp" | "email" | "telegram";
 export type MessageType = Channel | "mms";
-export type PlanName = "self-hosted" | "starter" | "scale" | "volume";
 
 /** Why a message exists. `reply` answers a keyword, and `nudge` leads to an update in an inbox. */
 export type Purpose = "send" | "verify" | "reply" | "nudge" | "inbound";
@@ -21,17 +21,32 @@ export type MessageStatus =
 export type AttemptOutcome =
   "open" | "unknown" | "unavailable" | "rejected" | "sent" | "undelivered" | "delivered" | "read";
 
-export type LedgerKind = "welcome" | "topup" | "reserve" | "release" | "charge" | "refund";
+/** Facts about the database as a whole. `gap.ts` reads and writes them. */
+export type MarkName =
+  | ("gap" | "backed_up_at_ms" | "gap_noticed_at_ms" | "table_oid" | "timeline" | "synchronous")
+  | ("pruned_at_ms" | "site_url");
 
 /** The rows as both engines store them. `migrations.ts` creates them. */
-export interface Tables extends InboxTables {
+export interface Tables extends InboxTables, MoneyTables {
   accounts: {
     id: GeneratedAlways<number>;
     public_id: string;
     name: string;
-    plan: PlanName;
-    /** JSON: the limits that differ from the plan's. */
-    limits: string;
+    plan: string;
+    /** JSON: the terms that differ from the plan's. */
+    own_terms: string;
+    paid: 0 | 1;
+    /** As the operator has declared it. */
+    restricted_content: 0 | 1;
+    rcs_setup_paid: 0 | 1;
+    term_ends_at_ms: number | null;
+    /** Periods end on its monthly anniversaries. One that starts before it has no minimum. */
+    billing_anchor_ms: number;
+    /** The open period, from 1, and what messages and login codes have cost in it. */
+    period: number;
+    period_starts_at_ms: number;
+    period_ends_at_ms: number;
+    usage_micros: number;
     /** The ledger's running totals. */
     balance_micros: number;
     reserved_micros: number;
@@ -54,6 +69,8 @@ export interface Tables extends InboxTables {
     secret_hash: string;
     name: string;
     masked_secret: string;
+    /** JSON, or null for all. */
+    permissions: string | null;
     /** The credential that made it through the API. Revoking that revokes this, unless detached. */
     minted_by: string | null;
     detached: 0 | 1;
@@ -89,6 +106,7 @@ export interface Tables extends InboxTables {
   };
   idempotency_keys: {
     hash: string;
+    account_id: number;
     /** Null once erased: the key then replays for any request. */
     fingerprint: string | null;
     status: number;
@@ -187,23 +205,6 @@ export interface Tables extends InboxTables {
     note: string | null;
     created_at_ms: number;
   };
-  ledger: {
-    id: GeneratedAlways<number>;
-    account_id: number;
-    kind: LedgerKind;
-    /** The message or verification that it pays for. */
-    item_id: string | null;
-    /** Changes to the account's two totals. */
-    balance_micros: number;
-    reserved_micros: number;
-    created_at_ms: number;
-  };
-  /** Counters that start again: quotas, and caps on login codes and replies. */
-  meters: {
-    id: string;
-    resets_at_ms: number;
-    used: number;
-  };
   opt_outs: {
     /** A keyed hash of account, channel and address. */
     id: string;
@@ -279,6 +280,27 @@ export interface Tables extends InboxTables {
     created_at_ms: number;
     body: string;
   };
+  admin_tokens: {
+    id: string;
+    name: string;
+    read_only: 0 | 1;
+    secret_hash: string;
+    created_at_ms: number;
+  };
+  admin_log: {
+    id: string;
+    actor: string;
+    action: string;
+    /** JSON, with no recipient's address in it. */
+    input: string;
+    /** One that stays `started` was cut off, and may or may not have been done. */
+    outcome: "started" | "done" | "refused";
+    created_at_ms: number;
+  };
+  marks: {
+    name: MarkName;
+    value: string;
+  };
   secrets: {
     name: "hashing_key";
     value: string;
@@ -292,7 +314,11 @@ export type TableName = keyof Tables;
 export type Row<Table extends TableName> = Selectable<Tables[Table]>;
 export type NewRow<Table extends TableName> = Required<Insertable<Tables[Table]>>;
 
+/** With its plan's row, if the operator has made or edited that plan. */
+export type Account = Row<"accounts"> & { plan_terms: string | null };
+
 export const PRIMARY_KEYS = {
+  admin_log: ["id"],
   accounts: ["id"],
   credentials: ["id"],
   senders: ["id"],

@@ -2,10 +2,11 @@ import type { Compilable } from "kysely";
 import type { Clock } from "../support/clock.ts";
 import { indexBy } from "../support/collections.ts";
 import type { AnyRow, Statement, Writer } from "./engine.ts";
+import { findGap, type GapCause } from "./gap.ts";
 import { PendingWrites } from "./pending-writes.ts";
 import { query } from "./query.ts";
 import { Reader } from "./reader.ts";
-import type { MutableTable, NewRow, Row, RowChange, TableName } from "./tables.ts";
+import type { Account, MutableTable, NewRow, Row, RowChange, TableName } from "./tables.ts";
 import type { Topic } from "./topics.ts";
 
 interface RoundTrip {
@@ -22,8 +23,9 @@ export class Transaction extends Reader {
   readonly announcements = new Map<Topic<unknown>, unknown[]>();
   readonly #writer: Writer;
   readonly #writes = new PendingWrites();
-  #accounts = new Map<number, Row<"accounts">>();
+  #accounts = new Map<number, Account>();
   #nowMs = Number.NaN;
+  #gap: GapCause | undefined;
   #nextTrip: RoundTrip | undefined;
   #lastTrip: Promise<unknown> = Promise.resolve();
 
@@ -34,12 +36,14 @@ export class Transaction extends Reader {
 
   /** Locks the accounts in a statement of its own, so that every later read sees their latest. */
   async begin(accountIds: readonly number[], clock: Clock): Promise<void> {
-    const [, accounts, [time]] = await Promise.all([
+    const [, accounts, gap, [time]] = await Promise.all([
       this.run(this.dialect.begin),
       accountIds.length > 0 ? this.run(this.dialect.lockAccounts(accountIds)) : [],
+      accountIds.length > 0 ? findGap(this) : undefined,
       this.run(this.dialect.clock),
     ]);
-    this.#accounts = indexBy(accounts as Row<"accounts">[], (account) => account.id);
+    this.#gap = gap;
+    this.#accounts = indexBy(accounts as Account[], (account) => account.id);
     this.#nowMs = Number(time?.now_ms) + clock.offsetMs;
   }
 
@@ -48,22 +52,31 @@ export class Transaction extends Reader {
     return this.#nowMs;
   }
 
+  /** Set if the database may have forgotten sends. Known only where accounts are locked. */
+  get gap(): GapCause | undefined {
+    return this.#gap;
+  }
+
   /** A locked account, with this transaction's changes. */
-  account(id: number): Readonly<Row<"accounts">> {
+  account(id: number): Readonly<Account> {
     const account = this.#accounts.get(id);
     if (!account) throw new Error(`Account ${id} is not locked by this transaction`);
     return account;
   }
 
   /** Gives nothing when the name is taken. No other writer can see the account until COMMIT. */
-  async createAccount(row: NewRow<"accounts">): Promise<Readonly<Row<"accounts">> | undefined> {
-    const account = await this.first(
+  async createAccount(
+    row: NewRow<"accounts">,
+    plan_terms: string,
+  ): Promise<Readonly<Account> | undefined> {
+    const created = await this.first(
       query
         .insertInto("accounts")
         .values(row)
         .onConflict((conflict) => conflict.column("name").doNothing())
         .returningAll(),
     );
+    const account = created && { ...created, plan_terms };
     if (account) this.#accounts.set(account.id, account);
     return account;
   }
@@ -71,6 +84,15 @@ export class Transaction extends Reader {
   updateAccount(change: RowChange<"accounts">): void {
     Object.assign(this.account(change.id), change);
     this.#writes.update("accounts", change);
+  }
+
+  changePlan(id: number, plan: string, plan_terms: string): void {
+    Object.assign(this.account(id), { plan_terms });
+    this.updateAccount({ id, plan });
+  }
+
+  addToTotals(row: Row<"period_totals">): void {
+    this.#writes.addToTotals(row);
   }
 
   insert<Table extends TableName>(table: Table, row: NewRow<Table>): void {
@@ -89,6 +111,14 @@ export class Transaction extends Reader {
     this.all(built).catch(() => {});
   }
 
+  deleteBy<Table extends TableName, Column extends keyof Row<Table> & string>(
+    table: Table,
+    column: Column,
+    values: readonly Row<Table>[Column][],
+  ): void {
+    if (values.length > 0) this.run(this.dialect.deleteMany(table, column, values)).catch(() => {});
+  }
+
   announce<News>(topic: Topic<News>, news: News): void {
     const earlier = this.announcements.get(topic);
     if (earlier) earlier.push(news);
@@ -100,6 +130,16 @@ export class Transaction extends Reader {
     const { statements, results } = this.#nextTrip;
     const position = statements.push(...this.#writes.drain(this.dialect), statement) - 1;
     return (await results)[position] ?? [];
+  }
+
+  /** Sends what is buffered, for a transaction too large to hold in memory. */
+  async flush(): Promise<void> {
+    await this.run(this.dialect.clock);
+  }
+
+  /** Waits for other nodes to finish with what no account's lock covers, such as the schema. */
+  async lockShared(): Promise<void> {
+    for (const statement of this.dialect.lockShared) await this.run(statement);
   }
 
   async commit(): Promise<void> {

@@ -8,6 +8,7 @@ import type { Outgoing } from "../providers/provider.ts";
 /** A committed attempt, ready for the wire. */
 export interface Call {
   readonly accountId: number;
+  readonly updateId: string | null;
   readonly outgoing: Outgoing;
   /** The attempt was made before, and the provider will drop this if it has it already. */
   readonly isReplay: boolean;
@@ -32,7 +33,7 @@ export function callOf(
     if (link && template)
       outgoing.template = { ...template, parameters: [...template.parameters, link] };
     else if (link) outgoing.body = withLink(body, link);
-    return { accountId, isReplay, outgoing };
+    return { accountId, updateId: message.update_id, isReplay, outgoing };
   }
   if (!email) throw new Error(`${messageId} is an email with no subject or recipients`);
   const outgoing = {
@@ -48,7 +49,7 @@ export function callOf(
     html: email.html && withCode(email.html, extras),
     ...(link && nudgeMail(email, link)),
   };
-  return { accountId, isReplay, outgoing };
+  return { accountId, updateId: message.update_id, isReplay, outgoing };
 }
 
 const isStillKnown = ({ address }: Mailbox) => address !== ERASED;

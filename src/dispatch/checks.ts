@@ -49,7 +49,9 @@ export async function loadChecks(
   ]);
   return {
     isPaused: ({ lane, provider }) =>
-      paused.has(provider) || tx.account(lane.account_id).paused_at_ms !== null,
+      tx.gap !== undefined ||
+      paused.has(provider) ||
+      tx.account(lane.account_id).paused_at_ms !== null,
     stopFor(tracked, { address }) {
       const { type, purpose, created_at_ms, expires_at_ms } = tracked.message;
       if (address === ERASED) return RECIPIENT_ERASED;

@@ -73,7 +73,7 @@ export const claimingMessages = (
           tracked.advance(tx, subscribers);
           continue;
         }
-        const number = openAttempt(tx, tracked, recipients, request);
+        const number = tracked.openAttempt(tx, recipients, request);
         tracked.advance(tx, subscribers, { attempt_count: number });
         calls.push(callOf(tx, tracked, number, recipients, false));
       }
@@ -106,32 +106,4 @@ function screen(tx: Transaction, tracked: TrackedMessage, checks: Checks): reado
   // Some providers need a visible recipient, and blind copies must not see one another.
   const visible = extras.email ? extras.email.to.length + extras.email.cc.length : 1;
   return allowed.some(({ index }) => index < visible) ? allowed : allowed.slice(0, 1);
-}
-
-function openAttempt(
-  tx: Transaction,
-  tracked: TrackedMessage,
-  recipients: readonly Recipient[],
-  request: ClaimRequest,
-): number {
-  const number = tracked.message.attempt_count + 1;
-  for (const { index } of recipients) {
-    tracked.addAttempt(tx, {
-      message_id: tracked.message.id,
-      number,
-      recipient_index: index,
-      provider: request.provider,
-      claim_token: request.token,
-      outcome: "open",
-      provider_ref: null,
-      error_code: null,
-      signals: null,
-      replay_scope: request.replayScope,
-      replay_at_ms: null,
-      started_at_ms: tx.nowMs,
-      lease_until_ms: tx.nowMs + request.leaseMs,
-      updated_at_ms: tx.nowMs,
-    });
-  }
-  return number;
 }

@@ -12,7 +12,7 @@ import { type Claim, claimingMessages } from "./claim.ts";
 import { expireOverdue } from "./expiry.ts";
 import { findDueLanes, isUrgent, type Lane, type LaneName, WakingLanes } from "./lanes.ts";
 import { reportEndedLeases } from "./leases.ts";
-import { type Booking, Line } from "./line.ts";
+import { type Booking, Line, type OnCall } from "./line.ts";
 import { loadPausedProviders } from "./pauses.ts";
 import { Recorder } from "./recorder.ts";
 import { claimingReplays, findDueReplayLanes } from "./replays.ts";
@@ -24,6 +24,7 @@ const EXPIRY_SWEEP_MS = 10_000;
 
 /** Claims queued messages, calls their providers, and records what happened. */
 export class Dispatcher {
+  onCall: OnCall | undefined;
   readonly #db: Database;
   readonly #log: Logger;
   readonly #lines: Map<string, Line>;
@@ -50,7 +51,9 @@ export class Dispatcher {
     this.#recorder = new Recorder(db, log);
     this.#claimMessages = claimingMessages(loadVetoes);
     this.#claimReplays = claimingReplays(loadVetoes);
-    const lines = providers.map((provider) => new Line(provider, db.clock, log));
+    const lines = providers.map(
+      (provider) => new Line(provider, db.clock, log, (...call) => this.onCall?.(...call)),
+    );
     this.#lines = indexBy(lines, (line) => line.name);
     db.listeners.add(MESSAGE_DUE, (message) => this.#wake(message));
   }
@@ -61,6 +64,10 @@ export class Dispatcher {
       this.#tasks.repeat(() => this.#poll().catch(logFailure), POLL_MS),
       this.#tasks.repeat(() => this.#expire().catch(logFailure), EXPIRY_SWEEP_MS),
     ];
+  }
+
+  circuits(): Pick<Line, "name" | "isOpen">[] {
+    return [...this.#lines.values()];
   }
 
   /** Resolves when all that can be sent now has been sent and recorded. */

@@ -1,5 +1,6 @@
 import { sql } from "kysely";
 import type { Database } from "../db/database.ts";
+import { findGap } from "../db/gap.ts";
 import { query } from "../db/query.ts";
 import { haltMessages } from "../messages/halt.ts";
 
@@ -16,6 +17,7 @@ export async function expireOverdue(db: Database, isStopped: () => boolean): Pro
     .where("status", "=", sql.lit("queued"))
     .where("expires_at_ms", "<=", await db.nowMs())
     .limit(BATCH_SIZE);
+  if (await findGap(db)) return;
   let batch: { messageId: string; accountId: number }[];
   do {
     batch = await db.all(overdue);

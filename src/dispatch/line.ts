@@ -21,6 +21,8 @@ export interface Booking {
   readonly token: number;
 }
 
+export type OnCall = (provider: string, outcome: SendOutcome["kind"], ms: number) => void;
+
 /** This node's calls to one provider: how many are open, and how they have been going. */
 export class Line {
   readonly name: string;
@@ -32,10 +34,11 @@ export class Line {
   readonly #circuit: Circuit;
   readonly #pace: Pace | undefined;
   readonly #clock: Clock;
+  readonly #onCall: OnCall;
   readonly #log: Logger;
   #booked = 0;
 
-  constructor(configured: ConfiguredProvider, clock: Clock, log: Logger) {
+  constructor(configured: ConfiguredProvider, clock: Clock, log: Logger, onCall: OnCall) {
     this.name = configured.name;
     this.leaseMs = leaseMs(configured.timeoutMs);
     this.deduplication = configured.provider.deduplication;
@@ -43,7 +46,12 @@ export class Line {
     this.#circuit = new Circuit(configured.concurrency);
     this.#pace = configured.ratePerSecond ? new Pace(configured.ratePerSecond) : undefined;
     this.#clock = clock;
+    this.#onCall = onCall;
     this.#log = log.child({ provider: configured.name });
+  }
+
+  get isOpen(): boolean {
+    return this.#circuit.isOpen;
   }
 
   get freePlaces(): number {
@@ -93,7 +101,23 @@ export class Line {
       this.#configured.timeoutMs,
     );
     if (deadlineMs === undefined) return this.disown(call, booking, "claim_too_slow");
+    const startMs = performance.now();
     const outcome = await this.#send(call, deadlineMs);
+    const ms = performance.now() - startMs;
+    this.#onCall(this.name, outcome.kind, ms);
+    const { messageId, number: attempt } = call.outgoing.attempt;
+    const code = "code" in outcome ? outcome.code : undefined;
+    this.#log.info(
+      {
+        messageId,
+        updateId: call.updateId ?? undefined,
+        attempt,
+        outcome: outcome.kind,
+        code,
+        ms: Math.round(ms),
+      },
+      "called",
+    );
     const wasOpen = this.#circuit.isOpen;
     this.#circuit.record(outcome, booking.isProbe, monotonicMs(this.#clock));
     if (this.#circuit.isOpen && (!wasOpen || booking.isProbe) && "code" in outcome) {

@@ -55,13 +55,11 @@ export class Recorder {
     if ((await this.#db.submit(settleReports, report)) !== "recorded") return;
     if (report.outcome === "unknown") {
       this.#log.warn(loggable(report), "message may or may not have been sent");
-    } else {
-      this.#log.debug(loggable(report), "attempt ended");
     }
   }
 }
 
-/** Leaves out the addresses. */
-function loggable({ accountId, provider, attempt, outcome, code, providerRef }: Report) {
-  return { accountId, provider, attempt, outcome, code, providerRef };
+/** Leaves out the addresses, and the provider's id, which may spell one out. */
+function loggable({ accountId, provider, attempt, outcome, code }: Report) {
+  return { accountId, provider, attempt, outcome, code };
 }

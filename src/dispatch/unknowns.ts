@@ -11,7 +11,7 @@ import { Subscribers } from "../webhooks/subscribers.ts";
 const BATCH_SIZE = 500;
 
 /** An email that still waits for one address may be unknown for another. It matches an index. */
-const IN_DOUBT = sql<boolean>`(status = 'unknown'
+export const IN_DOUBT = sql<boolean>`(status = 'unknown'
   or (status in ('queued', 'sending') and units > 1 and type = 'email'))`;
 
 export interface UnknownFilter {

@@ -47,6 +47,12 @@ export function limitReached(what: string, limit: number): ApiError {
 
 export const RETRY_SOON = { "retry-after": "1" } as const;
 
+export function held(): ApiError {
+  const message =
+    "The database was restored or has failed over, and waits for its operator. Retry later with the same key and body.";
+  return new ApiError(503, "awaiting_recovery", message, { headers: { "retry-after": "30" } });
+}
+
 export function retryAfter({ retryAtMs }: { readonly retryAtMs: number }, nowMs: number) {
   return { "retry-after": String(Math.ceil((retryAtMs - nowMs) / 1000)) };
 }

@@ -1,12 +1,16 @@
 import type { IncomingHttpHeaders } from "node:http";
-import type { onRequestHookHandler } from "fastify";
-import type { Authenticator, Caller } from "../accounts/credentials.ts";
+import type { FastifyInstance, onRequestHookHandler } from "fastify";
+import type { Authenticator, Caller } from "../accounts/authenticator.ts";
+import { allows, type Permission } from "../accounts/permissions.ts";
 import { ApiError } from "./api-error.ts";
 
 declare module "fastify" {
   interface FastifyRequest {
     /** Set before any handler of either API runs. */
     caller: Caller;
+  }
+  interface FastifyContextConfig {
+    permission?: Permission;
   }
 }
 
@@ -26,6 +30,23 @@ export function unauthorized(): ApiError {
   return new ApiError(401, "unauthorized", message);
 }
 
+export function forbidden(permission: Permission | undefined): ApiError {
+  return new ApiError(403, "forbidden", `This credential lacks the permission ${permission}.`);
+}
+
+/** Gives each route of an API its permission. One that is not in the table stops the server's start. */
+export function assignPermissions(
+  app: FastifyInstance,
+  table: Readonly<Record<string, Permission>>,
+): void {
+  app.addHook("onRoute", (route) => {
+    const name = `${route.method === "HEAD" ? "GET" : route.method} ${route.routePath}`;
+    const permission = table[name];
+    if (!permission) throw new Error(`${name} has no permission`);
+    route.config = { ...route.config, permission };
+  });
+}
+
 /**
  * Runs before the body is read, so a stranger costs no parsing. `fromMemory` is only for a route
  * whose own transaction checks for revocation.
@@ -41,6 +62,8 @@ export function authenticate(
     const admit = (caller: Caller | undefined) => {
       if (!caller || (given.id ?? caller.credentialId) !== caller.credentialId)
         return done(unauthorized());
+      const { permission } = request.routeOptions.config;
+      if (!permission || !allows(caller.grant, permission)) return done(forbidden(permission));
       request.caller = caller;
       done();
     };

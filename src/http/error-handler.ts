@@ -2,8 +2,9 @@ import { STATUS_CODES } from "node:http";
 import type { Socket } from "node:net";
 import type { FastifyError, FastifyReply, FastifyRequest } from "fastify";
 import { DatabaseError } from "../db/engine.ts";
+import { InputError, NotFoundError, TakenError } from "../support/input-error.ts";
 import type { Logger } from "../support/log.ts";
-import { ApiError, errorBody, invalid, RETRY_SOON } from "./api-error.ts";
+import { ApiError, errorBody, invalid, notFound, RETRY_SOON } from "./api-error.ts";
 import { JSON_TYPE } from "./json-body.ts";
 import { describeSchemaError } from "./validation.ts";
 
@@ -53,6 +54,9 @@ export function answerUnreadable(cause: { code: string }, socket: Socket, reques
 
 function asApiError(error: FastifyError, request: FastifyRequest): ApiError | undefined {
   if (error instanceof ApiError) return error;
+  if (error instanceof NotFoundError) return notFound(error.message);
+  if (error instanceof TakenError) return new ApiError(409, "already_exists", error.message);
+  if (error instanceof InputError) return new ApiError(400, "validation_error", error.message);
   if (error instanceof DatabaseError) {
     const message = "The database is unavailable. Retry with the same key and body.";
     return new ApiError(503, "service_unavailable", message, { headers: RETRY_SOON });

@@ -1,7 +1,7 @@
 import type { FastifyReply } from "fastify";
 import type { IntakeResult } from "../messages/intake.ts";
 import type { Logger } from "../support/log.ts";
-import { ApiError, RETRY_SOON } from "./api-error.ts";
+import { ApiError, held, RETRY_SOON } from "./api-error.ts";
 import { unauthorized } from "./auth.ts";
 import { JSON_TYPE } from "./json-body.ts";
 
@@ -14,6 +14,11 @@ export function keyedAnswer(reply: FastifyReply, result: IntakeResult, log: Logg
   if (!("answer" in result)) throw errorOf(result, "idempotency-key" in headers);
 
   const { answer } = result;
+  const ids = answer.messageId ? [answer.messageId] : answer.mentions;
+  log.info(
+    { requestId, status: answer.status, ids },
+    result.kind === "replay" ? "replayed" : "answered",
+  );
   if (answer.headers) reply.headers(answer.headers);
   // On the raw response, which keeps the contract's capitals for those who grep for them.
   if (result.kind === "replay") reply.raw.setHeader("Idempotency-Replayed", "true");
@@ -27,6 +32,8 @@ function errorOf(result: Exclude<IntakeResult, { answer: unknown }>, hasKey: boo
   switch (result.kind) {
     case "revoked":
       return unauthorized();
+    case "held":
+      return held();
     case "key_required": {
       const message =
         "This account requires an Idempotency-Key header on every send. Nothing was sent.";

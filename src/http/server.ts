@@ -1,13 +1,16 @@
 import { randomBytes } from "node:crypto";
 import Fastify, { type FastifyInstance } from "fastify";
-import { Authenticator } from "../accounts/credentials.ts";
+import { Authenticator } from "../accounts/authenticator.ts";
 import type { Database } from "../db/database.ts";
 import type { Site } from "../inbox/nudger.ts";
 import type { Intake } from "../messages/intake.ts";
+import { deploymentIdOf } from "../operations/doctor.ts";
+import type { Metrics } from "../operations/metrics.ts";
 import type { ConfiguredProvider } from "../providers/provider.ts";
 import type { Logger } from "../support/log.ts";
 import type { AddressGuard } from "../webhooks/address-guard.ts";
 import type { Poster } from "../webhooks/poster.ts";
+import { adminApiRoutes } from "./admin-api/routes.ts";
 import { ApiError, notFound } from "./api-error.ts";
 import { callbackRoutes } from "./callbacks/routes.ts";
 import { answerUnreadable, errorHandler, sendApiError } from "./error-handler.ts";
@@ -16,6 +19,7 @@ import { inboxApiRoutes } from "./inbox-api/routes.ts";
 import { inboxPageError, inboxPageRoutes } from "./inbox-pages/routes.ts";
 import { acceptOnlyJson } from "./json-body.ts";
 import { sendApiRoutes } from "./send-api/routes.ts";
+import { signUpRoute } from "./sign-up.ts";
 import { validatorOf } from "./validation.ts";
 
 /** Holds the largest valid send even with every character escaped. */
@@ -33,8 +37,13 @@ export interface Services {
   readonly guard: AddressGuard;
   readonly poster: Poster;
   readonly site: Site;
+  readonly publicUrl: string | undefined;
+  readonly metrics: Metrics;
+  readonly signUpsPerDay: number;
   readonly providers: readonly ConfiguredProvider[];
   readonly log: Logger;
+  /** Filled with each route's method and pattern. */
+  readonly routes: string[];
   isStopping(): boolean;
 }
 
@@ -70,7 +79,19 @@ export function createServer(services: Services): FastifyInstance {
     done();
   });
 
-  app.get("/healthz", () => ({ ok: true }));
+  app.addHook("onResponse", ({ method, routeOptions }, reply, done) => {
+    const { requests, replays } = services.metrics;
+    requests.observe(
+      { method, route: routeOptions.url ?? "none", status: reply.statusCode },
+      reply.elapsedTime / 1000,
+    );
+    if (reply.raw.hasHeader("idempotency-replayed")) replays.inc();
+    done();
+  });
+  app.addHook("onRoute", ({ method, url }) => void services.routes.push(`${method} ${url}`));
+
+  const deployment = deploymentIdOf(services.db);
+  app.get("/healthz", () => ({ ok: true, deployment }));
   app.get("/readyz", async () => {
     if (services.isStopping()) throw new ApiError(503, "stopping", "This node is shutting down.");
     await services.db.transaction([], () => {});
@@ -81,6 +102,8 @@ export function createServer(services: Services): FastifyInstance {
   app.register(sendApiRoutes, { ...services, authenticator });
   app.register(inboxApiRoutes, { ...services, authenticator, prefix: INBOX_API_PREFIX });
   app.register(inboxPageRoutes, { ...services, prefix: INBOX_PAGES_PREFIX });
+  signUpRoute(app, services.db, services.signUpsPerDay);
+  app.register(adminApiRoutes, services);
   app.register(callbackRoutes, services);
   return app;
 }

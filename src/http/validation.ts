@@ -21,6 +21,8 @@ export function describeSchemaError(error: VerboseError): [path: string, problem
   if (error.keyword === "required") {
     return [`${path && `${path}.`}${error.params.missingProperty}`, "is required"];
   }
+  if (error.keyword === "additionalProperties")
+    return [String(error.params.additionalProperty), "is not a field here"];
   const expected = error.parentSchema?.description;
   return [path, expected ? `must be ${expected}` : (error.message ?? "is not valid")];
 }

@@ -18,6 +18,7 @@ export interface KeyPolicy {
 /** A caller's key, tied to the request that came with it. Neither can be read back from it. */
 export interface BoundKey {
   readonly policy: KeyPolicy;
+  readonly accountId: number;
   readonly hash: string;
   readonly fingerprint: string;
 }
@@ -45,7 +46,7 @@ export function bindKey(
   request: unknown,
 ): BoundKey {
   const hash = hashKey(policy, accountId, key);
-  return { policy, hash, fingerprint: shortHash(hash + JSON.stringify(request)) };
+  return { policy, accountId, hash, fingerprint: shortHash(hash + JSON.stringify(request)) };
 }
 
 /** The answer stored under a key. It takes the account's lock, so it waits for a running send. */
@@ -83,6 +84,7 @@ export class KeyBook {
     if (answer.status < 400 || key.policy.storesRefusals) {
       const row = {
         hash: key.hash,
+        account_id: key.accountId,
         fingerprint: key.fingerprint,
         status: answer.status,
         headers: answer.headers ? JSON.stringify(answer.headers) : null,

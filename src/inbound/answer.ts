@@ -35,7 +35,7 @@ export function queueAnswer(tx: Transaction, meters: Meters, answer: KeywordAnsw
   const { account_id, channel: type, address: from, route, profile_id: profileId } = sender;
   const account = tx.account(account_id);
   const to = RECIPIENT_ADDRESSES[type].normalise(contact.address);
-  const price = unitPrice(account.plan, type, from);
+  const price = unitPrice(account, type, from);
   if (!to || price === undefined || sender.isFormer) return;
 
   const extras = { despiteOptOut: answer.isOptedOut || undefined };

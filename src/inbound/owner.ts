@@ -5,6 +5,7 @@ import { query } from "../db/query.ts";
 import type { Reader } from "../db/reader.ts";
 import { CHANNEL_OF } from "../messages/content.ts";
 import type { Inbound } from "../providers/provider.ts";
+import { domainOf } from "../recipients/email.ts";
 import { groupBy } from "../support/collections.ts";
 
 export interface Owner extends Omit<Sender, "id"> {
@@ -13,8 +14,6 @@ export interface Owner extends Omit<Sender, "id"> {
   /** The account no longer sends from it. */
   readonly isFormer?: boolean;
 }
-
-const domainOf = (address: string) => address.slice(address.lastIndexOf("@") + 1);
 
 /** The senders that a person wrote to, one for each account. */
 export async function findOwners(reader: Reader, provider: string, { type, to }: Inbound) {

@@ -1,7 +1,7 @@
 import type { Database } from "../db/database.ts";
 import type { Reader } from "../db/reader.ts";
 import type { Transaction } from "../db/transaction.ts";
-import { Directory, type Entry, phoneContactOf } from "../recipients/directory.ts";
+import { Directory, type Entry, lastPhoneOf, phoneContactOf } from "../recipients/directory.ts";
 import { type Contact, OptOuts } from "../recipients/opt-outs.ts";
 import type { Nudger } from "./nudger.ts";
 
@@ -45,7 +45,7 @@ export function recordOptIn(
 export async function smsStandingOf(reader: Reader, person: Contact): Promise<SmsStanding> {
   const entry = (await Directory.load(reader, [person])).find(person);
   // Removing a number does not hide its STOP.
-  const address = entry?.phone ?? entry?.former_phone;
+  const address = lastPhoneOf(entry);
   if (!entry || !address) return { entry, status: "none", statusAtMs: null };
   const contact = phoneContactOf(reader, "sms", { ...person, address });
   const optOut = (await OptOuts.load(reader, [contact])).find(contact);

@@ -5,7 +5,8 @@ import { MINUTE_MS } from "../support/clock.ts";
 import type { Nudged, Nudger } from "./nudger.ts";
 import type { Update } from "./updates.ts";
 
-const SILENCE_MS = 5 * MINUTE_MS;
+/** Counted from when WhatsApp took the nudge, or from when it was due if it is still waiting. */
+export const SILENCE_MS = 5 * MINUTE_MS;
 
 /** The skips that say WhatsApp cannot carry it, as against that nothing should be sent. */
 export const callsForText = ({ skipReason }: Nudged): boolean =>

@@ -4,12 +4,14 @@ import type { Transaction } from "../db/transaction.ts";
 import { submittedAtMs } from "../messages/nudge-outcomes.ts";
 import { personOf } from "../recipients/directory.ts";
 import { MINUTE_MS, SECOND_MS } from "../support/clock.ts";
-import { backUpWithText, fallbackAt } from "./fallback.ts";
+import { backUpWithText, fallbackAt, SILENCE_MS } from "./fallback.ts";
 import { type Nudged, Nudger, type Site } from "./nudger.ts";
 import { armedOf, type Escalation, type Update, type UpdateName } from "./updates.ts";
 
 /** Every WhatsApp adapter reports a number that is not on it with this code. */
 const UNREACHABLE_CODE = "30003";
+
+const NEEDS_NO_TEXT = ["delivered", "read", "cancelled", "skipped"];
 
 /** Safe to run early, or twice: it acts only on what it finds due under the account's lock. */
 export const followingUp = (site: Site): Operation<UpdateName, Nudger, void> => ({
@@ -18,7 +20,7 @@ export const followingUp = (site: Site): Operation<UpdateName, Nudger, void> => 
   apply: (tx, names, nudger) =>
     names.map(({ accountId, id }) => {
       const update = nudger.updates.find(accountId, id);
-      if (!update) return undefined;
+      if (!update || tx.gap) return undefined;
       nudger.updates.change(tx, update, { follow_up_at_ms: null });
       noteUnreachable(tx, nudger, update);
       fallBack(tx, nudger, update);
@@ -48,17 +50,24 @@ function fallBack(tx: Transaction, nudger: Nudger, update: Update): void {
     .find(({ message }) => message.id === fallback?.messageId);
   if (!fallback || !whatsapp) return;
   const { status } = whatsapp.message;
-  if (status !== "failed" && tx.nowMs < fallback.dueAtMs) return;
+  const waitUntil = (dueAtMs: number) =>
+    updates.arm(tx, update, { fallback: { ...fallback, dueAtMs } });
+  const dueAtMs = Math.max(fallback.dueAtMs, (submittedAtMs(whatsapp) ?? 0) + SILENCE_MS);
+  if (NEEDS_NO_TEXT.includes(status)) updates.arm(tx, update, { fallback: undefined });
+  else if (status !== "failed" && tx.nowMs < dueAtMs) waitUntil(dueAtMs);
   // An open call may yet come back to the queue, and then nothing would cancel it.
-  if (status === "sending") {
-    updates.arm(tx, update, { fallback: { ...fallback, dueAtMs: tx.nowMs + SECOND_MS } });
-    return;
+  else if (status === "sending") waitUntil(tx.nowMs + SECOND_MS);
+  else {
+    const text = nudger.paid(tx, update, fallbackAt(tx.nowMs));
+    if (text.message)
+      whatsapp.halt(tx, subscribers, { kind: "cancelled", code: "escalated_to_sms" });
+    // WhatsApp may yet go and fail, and by then a text may be possible.
+    else if (status === "queued") waitUntil(tx.nowMs + MINUTE_MS);
+    else {
+      updates.arm(tx, update, { fallback: undefined });
+      noteSkippedText(tx, nudger, update, text);
+    }
   }
-  updates.arm(tx, update, { fallback: undefined });
-  if (["delivered", "read", "cancelled", "skipped"].includes(status)) return;
-  const text = nudger.paid(tx, update, fallbackAt(tx.nowMs));
-  noteSkippedText(tx, nudger, update, text);
-  if (text.message) whatsapp.halt(tx, subscribers, { kind: "cancelled", code: "escalated_to_sms" });
 }
 
 function escalate(tx: Transaction, nudger: Nudger, update: Update): void {
@@ -104,4 +113,28 @@ function noteSkippedText(
 ) {
   if (text?.skipReason)
     updates.change(tx, update, { sms_skip_reason: text.skipReason, sms_skipped_at_ms: tx.nowMs });
+}
+
+/** For a database that has forgotten some time: makes each send that could have been made in it. */
+export function fireAllThatMayHave(tx: Transaction, nudger: Nudger, update: Update): void {
+  const { updates } = nudger;
+  const { escalation, fallback } = armedOf(update);
+  const whatsapp = updates
+    .nudgesOf(update)
+    .find(({ message }) => message.id === fallback?.messageId)?.message;
+  let mayHaveFallenBack =
+    whatsapp !== undefined &&
+    whatsapp.due_at_ms <= tx.nowMs &&
+    !NEEDS_NO_TEXT.includes(whatsapp.status);
+  if (escalation && escalation.firstDueAtMs <= tx.nowMs) {
+    updates.arm(tx, update, { escalation: undefined });
+    for (const channel of escalation.channels) {
+      const nudged = nudger.paid(tx, update, { channel, cause: "escalation", dueAtMs: tx.nowMs });
+      if (channel === "sms") noteSkippedText(tx, nudger, update, nudged);
+    }
+    mayHaveFallenBack ||= escalation.smsIfWhatsAppFails;
+  }
+  if (!mayHaveFallenBack) return;
+  updates.arm(tx, update, { fallback: undefined });
+  noteSkippedText(tx, nudger, update, nudger.paid(tx, update, fallbackAt(tx.nowMs)));
 }

@@ -228,14 +228,14 @@ export class Nudger {
   #judge(tx: Transaction, update: Update, request: PaidRequest) {
     const { channel, dueAtMs, cause } = request;
     const { account_id } = update;
-    const { plan } = tx.account(account_id);
+    const account = tx.account(account_id);
     const settings = this.settingsOf(tx, account_id);
     const barred = this.#barToAny(tx, update, channel);
     if (barred) return barred;
     if (request.isLeftOut) return "disabled_by_request";
 
     const sender = this.#senderOn(channel, update);
-    const price = sender && unitPrice(plan, channel, sender.address);
+    const price = sender && unitPrice(account, channel, sender.address);
     if (!sender || price === undefined) return `${channel}_not_enabled`;
     const isSandbox = sender.route === SANDBOX;
     // A pretend text is no answer to a real message that failed.
@@ -252,7 +252,7 @@ export class Nudger {
     if (!entry?.phone) return "no_phone";
 
     const wording = wordNudge(channel, update, settings);
-    const creditMicros = creditMicrosOf(plan);
+    const creditMicros = creditMicrosOf(account);
     const nudge = { siteUrl: this.#loaded.site.url, creditMicros, cause };
     const draft = draftMessage(
       tx,
@@ -271,7 +271,7 @@ export class Nudger {
     const refusal = this.#loaded.outbox.bar(tx, draft)?.reason;
     if (refusal === "country_not_allowed" || isInRefusedRange(entry.phone))
       return "country_not_allowed";
-    if (refusal) return "stopped";
+    if (refusal) return refusal === "recipient_opted_out" ? "stopped" : `${channel}_not_enabled`;
     if (channel === "whatsapp") {
       const { whatsapp_unreachable_at_ms: unreachableAtMs } = entry;
       if (entry.whatsapp_erased_at_ms !== null) return "stopped";

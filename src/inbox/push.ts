@@ -2,13 +2,14 @@ import { PAID_CHANNELS, type PaidChannel } from "../accounts/inbox-settings.ts";
 import type { Reader } from "../db/reader.ts";
 import type { Transaction } from "../db/transaction.ts";
 import { type Desk, keyed } from "../messages/intake.ts";
+import type { TrackedMessage } from "../messages/tracked.ts";
 import type { Contact } from "../recipients/opt-outs.ts";
 import { DAY_MS } from "../support/clock.ts";
 import { shortHash } from "../support/hash.ts";
 import { type OptInResult, recordOptIn } from "./consent.ts";
-import { backUpWithText, callsForText, fallbackAt } from "./fallback.ts";
+import { armFallback, backUpWithText, callsForText, fallbackAt } from "./fallback.ts";
 import { type Nudged, Nudger, type Site } from "./nudger.ts";
-import { type Update, type UpdateContent, Updates } from "./updates.ts";
+import { armedOf, type Update, type UpdateContent, Updates } from "./updates.ts";
 
 export const MAX_SCHEDULE_DAYS = 90;
 
@@ -95,6 +96,10 @@ function admit(tx: Transaction, nudger: Nudger, push: Push): PushVerdict {
 
   const matchHash = matchHashOf(tx, push);
   const earlier = updates.matching(matchHash);
+  const hasNewWords =
+    earlier &&
+    (earlier.reference !== content.reference || earlier.order_status !== content.order_status);
+  const outdated = hasNewWords ? [...updates.nudgesOf(earlier)] : [];
   if (earlier)
     updates.change(tx, earlier, {
       ...content,
@@ -111,7 +116,30 @@ function admit(tx: Transaction, nudger: Nudger, push: Push): PushVerdict {
   }
   const nudges =
     (push.notify ?? !earlier) ? nudge(tx, nudger, update, push, hasPhoneConflict) : undefined;
+  for (const stale of outdated) reword(tx, nudger, update, stale, nudges);
   return { update: { ...update }, created: !earlier, optIn, nudges };
+}
+
+/** A queued text must not announce what has since changed. A new one takes its place and its time. */
+function reword(
+  tx: Transaction,
+  nudger: Nudger,
+  update: Update,
+  stale: TrackedMessage,
+  fresh: Nudges | undefined,
+): void {
+  const { id, type: channel, due_at_ms: dueAtMs, charged_micros } = stale.message;
+  // One that is paid for already is an operator's resend of an unknown.
+  if ((channel !== "sms" && channel !== "whatsapp") || charged_micros > 0) return;
+  if (!stale.halt(tx, nudger.subscribers, { kind: "cancelled", code: "message_obsolete" })) return;
+  if (fresh?.[channel] && !fresh[channel].skipReason) return;
+  const { message } = nudger.paid(tx, update, {
+    channel,
+    dueAtMs,
+    cause: stale.extras.nudge?.cause,
+  });
+  if (message && armedOf(update).fallback?.messageId === id)
+    armFallback(tx, nudger, update, message);
 }
 
 function nudge(
@@ -156,14 +184,20 @@ function nudge(
   if (smsIfWhatsAppFails && whatsapp?.skipReason) armed.push("whatsapp");
   if (armed.length > 0) {
     const emailId = email.message?.id;
+    // What an earlier push armed is still owed, and moves to the new deadline.
+    const earlier = armedOf(update).escalation;
+    const channels = PAID_CHANNELS.filter(
+      (channel) => armed.includes(channel) || earlier?.channels.includes(channel),
+    );
     nudger.updates.arm(tx, update, {
       escalation: {
-        channels: armed,
+        channels,
         firstDueAtMs: escalatesAtMs,
         dueAtMs: escalatesAtMs,
         waitMs,
         emailId,
-        smsIfWhatsAppFails,
+        smsIfWhatsAppFails:
+          (smsIfWhatsAppFails || Boolean(earlier?.smsIfWhatsAppFails)) && !channels.includes("sms"),
       },
     });
   }

@@ -73,13 +73,23 @@ export async function loadNudges(reader: Reader, updateIds: readonly string[]) {
   );
 }
 
+async function loadWaitingPaidNudges(reader: Reader, updateIds: readonly string[]) {
+  const all = await reader.rowsBy("messages", "update_id", updateIds, ["id", "type", "status"]);
+  const waiting = all.filter(({ type, status }) => type !== "email" && status === "queued");
+  const nudges = await TrackedMessage.load(
+    reader,
+    waiting.map(({ id }) => id),
+  );
+  return groupBy(nudges.values(), ({ message }) => message.update_id);
+}
+
 /** The updates of one transaction. Their accounts must be locked before it is loaded. */
 export class Updates {
   readonly #byId = new Map<string, Update>();
   readonly #byMatch = new Map<string | null, Update>();
   readonly #nudges = new Map<string | null, TrackedMessage[]>();
 
-  /** Those named by id come with their nudges. */
+  /** Those named by id come with their nudges, and those matched with the paid ones that are queued. */
   static async load(
     reader: Reader,
     ids: readonly string[],
@@ -90,7 +100,12 @@ export class Updates {
       reader.rowsBy("updates", "match_hash", matchHashes, UPDATE_COLUMNS),
       loadNudges(reader, ids),
     ]);
+    const waiting = await loadWaitingPaidNudges(
+      reader,
+      matched.map(({ id }) => id),
+    );
     const updates = new Updates();
+    for (const { id } of matched) updates.#nudges.set(id, waiting.get(id) ?? []);
     for (const update of [...named, ...matched]) updates.#remember(update);
     for (const { id } of named) updates.#nudges.set(id, nudges.get(id) ?? []);
     return updates;
@@ -135,6 +150,7 @@ export class Updates {
     };
     tx.insert("updates", update);
     this.#remember(update);
+    if (matchHash !== null) this.#nudges.set(update.id, []);
     return update;
   }
 

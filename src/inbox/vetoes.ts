@@ -26,8 +26,7 @@ export const loadVetoes: LoadVetoes = async (tx, nudges) => {
     const update = updates.get(message.update_id);
     if (!update) return RECIPIENT_ERASED;
     if (update.status !== "active") return { kind: "cancelled", code: endingCodeOf(update) };
-    if (extras.nudge?.cause === "escalation" && !isUnread(update))
-      return { kind: "cancelled", code: "opened" };
+    if (extras.nudge?.cause && !isUnread(update)) return { kind: "cancelled", code: "opened" };
 
     const person = { id: update.recipient_id };
     const unsubscribe = unsubscribes.blocking(person, message.created_at_ms);

@@ -59,7 +59,7 @@ export interface Reading {
   readonly revision: number;
 }
 
-/** Reading an update calls off its escalation. */
+/** Reading an update calls off its escalation and its fallback. */
 export const noteReadings: Operation<Reading, [Updates, Subscribers], void> = {
   accountsOf: ({ person }) => [person.account_id],
 
@@ -85,7 +85,8 @@ export const noteReadings: Operation<Reading, [Updates, Subscribers], void> = {
         seen_revision: revision,
         opened_at_ms: update.opened_at_ms ?? tx.nowMs,
       });
-      if (revision === update.revision) updates.arm(tx, update, { escalation: undefined });
+      if (revision === update.revision)
+        updates.arm(tx, update, { escalation: undefined, fallback: undefined });
       return undefined;
     }),
 };

@@ -1,4 +1,5 @@
 import type { Database } from "../db/database.ts";
+import { findGap } from "../db/gap.ts";
 import { query } from "../db/query.ts";
 import type { Logger } from "../support/log.ts";
 import { Tasks } from "../support/tasks.ts";
@@ -39,6 +40,7 @@ export class Watcher {
     let batch: { id: string; accountId: number }[];
     do {
       batch = await this.#db.all(due);
+      if (batch.length === 0 || (await findGap(this.#db))) return;
       await Promise.all(batch.map((name) => this.#db.submit(this.#followUp, name)));
     } while (batch.length === BATCH_SIZE && !this.#stopped);
   }

@@ -1,6 +1,6 @@
 import { type QuotaUse, quotaUse } from "../billing/quotas.ts";
 import type { Reader } from "../db/reader.ts";
-import type { Purpose } from "../db/tables.ts";
+import type { MessageType, Purpose } from "../db/tables.ts";
 import { type Contact, contactOf } from "../recipients/opt-outs.ts";
 import { countryOf } from "../recipients/phone.ts";
 import { CHANNEL_OF, type Content, recipientsOf, type Tags } from "./content.ts";
@@ -35,11 +35,22 @@ export function draftMessage(
   const sent = extras.nudge ? withLink(body, sampleLink(extras.nudge)) : body;
   const units = type === "sms" ? countSegments(sent) : contacts.length;
   const country = type === "email" || type === "telegram" ? undefined : countryOf(to);
-  const use =
-    country && channel === "sms" && (purpose === "send" || purpose === "nudge")
-      ? quotaUse(accountId, type === "sms" ? "smsSegments" : "mmsMessages", country, units)
-      : undefined;
+  const use = useOf(accountId, purpose, type, country, units);
   return { accountId, purpose, content, units, contacts, country, use, updateId };
+}
+
+function useOf(
+  accountId: number,
+  purpose: Purpose,
+  type: MessageType,
+  country: string | undefined,
+  units: number,
+) {
+  if (purpose === "verify") return quotaUse(accountId, "verifications", undefined, 1);
+  if (purpose !== "send" && purpose !== "nudge") return undefined;
+  if (type === "email") return quotaUse(accountId, "emailRecipients", undefined, units);
+  if (type !== "sms" && type !== "mms") return undefined;
+  return quotaUse(accountId, type === "sms" ? "smsSegments" : "mmsMessages", country, units);
 }
 
 /** What a key binds. Stored fingerprints depend on this order, and on that within `extras`. */

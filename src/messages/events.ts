@@ -21,6 +21,7 @@ export const MESSAGE_EVENT_TYPES = [...SHARED, "read"].map((name) => `message.${
 export const EVENT_TYPES = [
   ...MESSAGE_EVENT_TYPES,
   ...[...SHARED, "opened", "clicked", "bounced", "complained"].map((name) => `email.${name}`),
+  "balance.low",
 ];
 
 const PROGRESS: readonly MessageStatus[] = ["sent", "delivered", "read"];

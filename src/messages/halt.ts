@@ -17,7 +17,7 @@ type Loaded = [Map<string, TrackedMessage>, Subscribers];
  * Ends what is still queued of a message, and gives the message as it then stands. It shares the
  * account's lock with the claim, so it either wins or sees that it lost.
  */
-export const haltMessages: Operation<HaltRequest, Loaded, TrackedMessage | undefined> = {
+export const haltMessages: Operation<HaltRequest, Loaded, TrackedMessage | "held" | undefined> = {
   accountsOf: (request) => [request.accountId],
 
   load(reader, requests) {
@@ -30,6 +30,8 @@ export const haltMessages: Operation<HaltRequest, Loaded, TrackedMessage | undef
     requests.map(({ accountId, messageId, kind }) => {
       const tracked = messages.get(messageId);
       if (tracked?.message.account_id !== accountId) return undefined;
+      // What looks queued may have gone.
+      if (tx.gap) return "held";
       if (kind === "cancelled") tracked.halt(tx, subscribers, { kind });
       else if (tracked.message.expires_at_ms <= tx.nowMs) tracked.halt(tx, subscribers, EXPIRED);
       return tracked;

@@ -1,4 +1,4 @@
-import { type Caller, loadUnrevoked } from "../accounts/credentials.ts";
+import { type Caller, loadStanding } from "../accounts/authenticator.ts";
 import type { Database } from "../db/database.ts";
 import { CommitUnknownError, type Operation } from "../db/group-commit.ts";
 import type { Reader } from "../db/reader.ts";
@@ -19,7 +19,11 @@ export interface KeyedRequest<Input, Verdict> {
   answer(verdict: Verdict, nowMs: number): Answer;
 }
 
-type Decision = KeyedResult | { readonly kind: "revoked" } | { readonly kind: "key_required" };
+type Decision =
+  | KeyedResult
+  | { readonly kind: "revoked" }
+  | { readonly kind: "key_required" }
+  | { readonly kind: "held" };
 
 export type IntakeResult =
   | Decision
@@ -29,7 +33,7 @@ export type IntakeResult =
 
 export type KeyedOperation<Input, Verdict> = Operation<
   KeyedRequest<Input, Verdict>,
-  [Set<string>, KeyBook, Desk<Input, Verdict>],
+  [Awaited<ReturnType<typeof loadStanding>>, KeyBook, Desk<Input, Verdict>],
   Decision
 >;
 
@@ -53,15 +57,16 @@ export function keyed<Input, Verdict>(
       const keys = requests.map((request) => request.key);
       const inputs = requests.map((request) => request.input);
       return Promise.all([
-        loadUnrevoked(reader, callers),
+        loadStanding(reader, callers),
         KeyBook.load(reader, keys),
         loadDesk(reader, inputs, locked),
       ]);
     },
 
-    apply: (tx, requests, [unrevoked, keys, desk]) =>
+    apply: (tx, requests, [stands, keys, desk]) =>
       requests.map(({ caller, key, input, answer }) => {
-        if (!unrevoked.has(caller.credentialId)) return { kind: "revoked" };
+        if (!stands(caller, tx.nowMs)) return { kind: "revoked" };
+        if (tx.gap) return { kind: "held" };
         if (!key && sends && tx.account(caller.accountId).requires_key)
           return { kind: "key_required" };
         return keys.once(tx, key, () => answer(desk.admit(tx, input, key?.hash ?? null), tx.nowMs));

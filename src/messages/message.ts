@@ -1,4 +1,5 @@
 import { NOTHING_OWED, postDifference } from "../billing/ledger.ts";
+import { query } from "../db/query.ts";
 import type { Row } from "../db/tables.ts";
 import type { Topic } from "../db/topics.ts";
 import type { Transaction } from "../db/transaction.ts";
@@ -69,4 +70,16 @@ export function storeMessage(tx: Transaction, draft: Draft, terms: Terms): Messa
   postDifference(tx, message, NOTHING_OWED, message);
   if (message.status === "queued" && dueAtMs === tx.nowMs) tx.announce(MESSAGE_DUE, message);
   return message;
+}
+
+export function removeTags(tx: Transaction, { id, account_id, tags }: Message): void {
+  for (const label of labelsOf(JSON.parse(tags ?? "[]"))) {
+    tx.execute(
+      query
+        .deleteFrom("message_tags")
+        .where("account_id", "=", account_id)
+        .where("label", "=", label)
+        .where("message_id", "=", id),
+    );
+  }
 }

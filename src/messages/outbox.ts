@@ -2,11 +2,10 @@ import { SANDBOX } from "../accounts/routes.ts";
 import { loadOrigins, type Origin } from "../accounts/senders.ts";
 import { canAfford } from "../billing/ledger.ts";
 import { Meters } from "../billing/meters.ts";
-import { limitsOf, PLANS, unitPrice } from "../billing/plans.ts";
+import { termsOf, unitPrice } from "../billing/plans.ts";
 import { checkQuota, type QuotaExceeded, quotaMeter } from "../billing/quotas.ts";
 import { checkRate, countRequest, type RateLimited } from "../billing/rate-limit.ts";
 import type { Reader } from "../db/reader.ts";
-import type { PlanName } from "../db/tables.ts";
 import type { Transaction } from "../db/transaction.ts";
 import { type Contact, OptOuts } from "../recipients/opt-outs.ts";
 import { CHANNEL_OF } from "./content.ts";
@@ -15,7 +14,7 @@ import { type Message, storeMessage } from "./message.ts";
 import { RepeatGuard } from "./repeat-guard.ts";
 
 export type Refusal =
-  | { readonly reason: "plan_restricted"; readonly plan: PlanName }
+  | { readonly reason: "plan_restricted"; readonly plan: string; readonly what: string }
   | { readonly reason: "sender_not_provisioned" }
   | { readonly reason: "country_not_allowed"; readonly country: string }
   | { readonly reason: "recipient_opted_out" }
@@ -76,7 +75,7 @@ export class Outbox {
   admit(tx: Transaction, draft: Draft, keyHash: string | null): Admission {
     const { meters, repeats } = this.#loaded;
     const account = tx.account(draft.accountId);
-    const limits = limitsOf(account);
+    const terms = termsOf(account);
 
     const offer = this.#offer(tx, draft);
     if ("reason" in offer) return offer;
@@ -88,24 +87,23 @@ export class Outbox {
 
     const barred = this.#barToRecipient(draft, origin);
     if (barred) return barred;
-    const rateLimited = checkRate(account, limits, tx.nowMs);
+    const rateLimited = checkRate(account, terms, tx.nowMs);
     if (rateLimited) return rateLimited;
 
     let priceMicros = 0;
     if (route !== SANDBOX) {
       const { use } = draft;
       const meter = use && quotaMeter(meters, account, use, tx.nowMs);
-      const quotaExceeded = meter && checkQuota(meter, limits, use);
+      const quotaExceeded = meter && checkQuota(meter, terms, use);
       if (quotaExceeded) return quotaExceeded;
 
       // A login code's message is free. The verification pays, if it succeeds.
-      const { verifyMicros } = PLANS[account.plan];
       priceMicros = draft.purpose === "verify" ? 0 : price * draft.units;
-      const neededMicros = draft.purpose === "verify" ? verifyMicros : priceMicros;
+      const neededMicros = draft.purpose === "verify" ? terms.verifyMicros : priceMicros;
       if (!canAfford(account, neededMicros)) return { reason: "insufficient_balance" };
       if (meter) meters.add(tx, meter, use.units);
     }
-    countRequest(tx, account, limits);
+    countRequest(tx, account, terms);
     const profileId = profile?.id ?? null;
     const message = storeMessage(tx, draft, { route, profileId, priceMicros, keyHash });
     repeats.remember(tx, draft, message);
@@ -113,9 +111,13 @@ export class Outbox {
   }
 
   #offer(tx: Transaction, draft: Draft): { price: number; origin: Origin } | Refusal {
-    const { plan } = tx.account(draft.accountId);
-    const price = unitPrice(plan, draft.content.type, draft.content.from);
-    if (price === undefined) return { reason: "plan_restricted", plan };
+    const account = tx.account(draft.accountId);
+    const { plan } = account;
+    if (account.restricted_content && !termsOf(account).restrictedContent) {
+      return { reason: "plan_restricted", plan, what: "restricted content" };
+    }
+    const price = unitPrice(account, draft.content.type, draft.content.from);
+    if (price === undefined) return { reason: "plan_restricted", plan, what: "this type" };
     const origin = this.#loaded.originOf(draft);
     return origin ? { price, origin } : { reason: "sender_not_provisioned" };
   }

@@ -1,5 +1,5 @@
-import { tellOfLowBalance } from "../billing/credits.ts";
 import { postDifference } from "../billing/ledger.ts";
+import { tellOfLowBalance } from "../billing/low-balance.ts";
 import type { Reader } from "../db/reader.ts";
 import type { Halt, MessageStatus, RowChange } from "../db/tables.ts";
 import type { Transaction } from "../db/transaction.ts";
@@ -98,9 +98,34 @@ export class TrackedMessage {
     return contactOf(reader, this.message.account_id, CHANNEL_OF[this.message.type], address);
   }
 
-  addAttempt(tx: Transaction, attempt: Attempt): void {
-    tx.insert("attempts", attempt);
-    this.attempts.push({ ...attempt });
+  /** Gives the attempt's number, which the next `advance` must be told. */
+  openAttempt(
+    tx: Transaction,
+    recipients: readonly Recipient[],
+    claim: { provider: string; token: number; replayScope: string | null; leaseMs: number },
+  ): number {
+    const number = this.message.attempt_count + 1;
+    for (const { index } of recipients) {
+      const attempt: Attempt = {
+        message_id: this.message.id,
+        number,
+        recipient_index: index,
+        provider: claim.provider,
+        claim_token: claim.token,
+        outcome: "open",
+        provider_ref: null,
+        error_code: null,
+        signals: null,
+        replay_scope: claim.replayScope,
+        replay_at_ms: null,
+        started_at_ms: tx.nowMs,
+        lease_until_ms: tx.nowMs + claim.leaseMs,
+        updated_at_ms: tx.nowMs,
+      };
+      tx.insert("attempts", attempt);
+      this.attempts.push({ ...attempt });
+    }
+    return number;
   }
 
   changeAttempt(tx: Transaction, attempt: Attempt, change: Partial<Attempt>): void {
@@ -148,7 +173,7 @@ export class TrackedMessage {
       updated_at_ms: tx.nowMs,
       ...schedule,
     } satisfies RowChange<"messages">;
-    const chargedMicros = change.charged_micros - message.charged_micros;
+    const wasMicros = tx.account(message.account_id).balance_micros;
     postDifference(tx, message, message, change);
     tx.update("messages", change);
     Object.assign(message, change);
@@ -160,7 +185,7 @@ export class TrackedMessage {
       tx.update("updates", { id: message.update_id, follow_up_at_ms: tx.nowMs });
     }
     if (!subscribers.has(message.account_id)) return;
-    tellOfLowBalance(tx, subscribers, message.account_id, chargedMicros);
+    tellOfLowBalance(tx, subscribers, message.account_id, wasMicros);
     for (const { index, address, status, code } of recipients) {
       for (const step of stepsBetween(before[index]?.status ?? status, status)) {
         const name = step === "failed" && this.hasBounced(index) ? "bounced" : step;

@@ -2,9 +2,8 @@
 import { query } from "../db/query.ts";
 import type { Transaction } from "../db/transaction.ts";
 import { ERASED, type Extras, type Mailbox } from "../messages/content.ts";
-import { labelsOf } from "../messages/draft.ts";
 import { RECIPIENT_ERASED } from "../messages/halt.ts";
-import type { Message } from "../messages/message.ts";
+import { type Message, removeTags } from "../messages/message.ts";
 import { TrackedMessage } from "../messages/tracked.ts";
 import type { Subscribers } from "../webhooks/subscribers.ts";
 
@@ -16,7 +15,7 @@ export function blankMessage(
   addresses: ReadonlySet<string>,
 ): boolean {
   const { message, attempts, rulings } = tracked;
-  const { id, account_id } = message;
+  const { id } = message;
   const hasOthers =
     message.purpose !== "inbound" &&
     tracked.recipients.length > 1 &&
@@ -24,17 +23,7 @@ export function blankMessage(
   const change = hasOthers ? withoutMailbox(tracked, addresses) : withoutContent(tracked);
   tx.update("messages", { id, ...change });
 
-  if (!hasOthers) {
-    for (const label of labelsOf(JSON.parse(message.tags ?? "[]"))) {
-      tx.execute(
-        query
-          .deleteFrom("message_tags")
-          .where("account_id", "=", account_id)
-          .where("label", "=", label)
-          .where("message_id", "=", id),
-      );
-    }
-  }
+  if (!hasOthers) removeTags(tx, message);
   if (rulings.some(({ note }) => note !== null)) {
     tx.execute(query.updateTable("rulings").set({ note: null }).where("message_id", "=", id));
   }

@@ -24,6 +24,8 @@ export interface WhatsAppErasure extends RepliesErased {
 
 export interface Erasure extends RepliesErased {
   readonly updates: number;
+  /** Of every kind, and from either API. */
+  readonly messages: number;
   readonly emailAttempts: number;
   readonly paidSends: number;
   readonly links: number;
@@ -56,20 +58,12 @@ export async function erasing<Report>(
 /** Opt-outs stay as keyed hashes, and the ledger holds nothing personal. */
 export const eraseAll: Eraser<Erasure> = async (tx, person, traces) => {
   const { account_id } = person;
-  const { updates, messages, phones, addresses } = traces;
-  const contacts = [
-    person,
-    contactOf(tx, account_id, "email", person.address),
-    ...phones.flatMap((phone) =>
-      (["sms", "rcs", "whatsapp"] as const).map((on) => contactOf(tx, account_id, on, phone)),
-    ),
-  ];
+  const { updates, messages, verifications, contacts, addresses } = traces;
   const contactIds = contacts.map(({ id }) => id);
   const messageIds = new Set(messages.map(({ message }) => message.id));
   const subjectIds = [person.id, ...messageIds, ...updates.map(({ id }) => id)];
-  const [optOuts, verifications, events, subscribers, dropMeters] = await Promise.all([
+  const [optOuts, events, subscribers, dropMeters] = await Promise.all([
     tx.rowsBy("opt_outs", "id", contactIds),
-    tx.rowsBy("verifications", "recipient_id", contactIds),
     tx.rowsBy("webhook_deliveries", "subject_id", subjectIds),
     Subscribers.load(tx, [account_id]),
     loadReplyMeters(tx, contacts),
@@ -112,6 +106,7 @@ export const eraseAll: Eraser<Erasure> = async (tx, person, traces) => {
     const emails = nudges.filter(({ message }) => message.type === "email");
     return {
       updates: updates.length,
+      messages: messages.length,
       emailAttempts: emails.flatMap(({ attempts }) => attempts).length,
       paidSends: nudges.length - emails.length,
       links: nudges.length,
@@ -124,7 +119,7 @@ export const eraseAll: Eraser<Erasure> = async (tx, person, traces) => {
       replyMeters: dropMeters(),
       stopsKept: kept.length - suppressions.length,
       suppressionsKept: suppressions.length,
-      wasKnown: updates.length > 0 || traces.directory.find(person) !== undefined,
+      wasKnown: updates.length > 0 || Boolean(traces.directory.find(person)?.email),
     };
   };
 };
@@ -148,7 +143,9 @@ export const eraseWhatsApp: Eraser<WhatsAppErasure> = async (tx, person, traces)
     const earlierMs = directory.find(person)?.whatsapp_erased_at_ms;
     const firstErasedAtMs = earlierMs ?? tx.nowMs;
     const hadStopped = contacts[0] !== undefined && optOuts.blocking(contacts[0]) !== undefined;
-    directory.change(tx, person, { whatsapp_erased_at_ms: firstErasedAtMs });
+    // This must not be what stores an address, least of all one that has just been erased.
+    const email = directory.find(person)?.email ?? ERASED;
+    directory.change(tx, person, { email, whatsapp_erased_at_ms: firstErasedAtMs });
     for (const contact of contacts) optOuts.add(tx, contact, "erased");
     for (const reply of replies) blankMessage(tx, subscribers, reply, addresses);
     return {

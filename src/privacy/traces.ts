@@ -1,23 +1,44 @@
 // Finds what an account holds about one person, through either API.
+
 import type { Database } from "../db/database.ts";
 import { query } from "../db/query.ts";
 import type { Reader } from "../db/reader.ts";
-import type { Transaction } from "../db/transaction.ts";
+import type { Channel, Row } from "../db/tables.ts";
 import { UPDATE_COLUMNS, type Update } from "../inbox/updates.ts";
 import { TrackedMessage } from "../messages/tracked.ts";
-import { Directory, phoneContactOf } from "../recipients/directory.ts";
-import { type Contact, spellingsOf } from "../recipients/opt-outs.ts";
+import {
+  Directory,
+  lastPhoneOf,
+  personOf,
+  phoneContactOf,
+  tenuresOf,
+} from "../recipients/directory.ts";
+import { type Contact, contactOf, spellingsOf } from "../recipients/opt-outs.ts";
+import { normalisePhone } from "../recipients/phone.ts";
 import { firstIdAt } from "../support/ids.ts";
 
 export interface Traces {
   readonly directory: Directory;
   readonly updates: readonly Update[];
-  /** Every number of theirs that no other recipient holds now, in each of its spellings. */
+  /** Their latest number in each of its spellings, unless it is another recipient's now. */
   readonly phones: readonly string[];
-  /** Those, and their email address. */
+  /** Every address that they have had. */
   readonly addresses: ReadonlySet<string>;
-  /** To them and from them. */
+  readonly contacts: readonly Contact[];
+  readonly verifications: readonly Row<"verifications">[];
+  /** To them and from them. A former number counts only for the time that it was theirs. */
   readonly messages: readonly TrackedMessage[];
+}
+
+/** A number that the inbox knows stands for its recipient. Any other address stands for itself. */
+export async function personAt(
+  reader: Reader,
+  account_id: number,
+  address: string,
+): Promise<Contact> {
+  const phone = { account_id, address };
+  const holder = (await Directory.load(reader, [], [phone])).holderOf(reader, phone);
+  return personOf(reader, account_id, holder?.email ?? address);
 }
 
 /**
@@ -31,7 +52,7 @@ export async function startSearch(db: Database, person: Contact) {
   const { addresses: searched } = await identify(db, person);
   const found = await findMessages(db, accountId, [...searched], "");
 
-  return async (tx: Transaction): Promise<Traces> => {
+  return async (tx: Reader): Promise<Traces> => {
     const { nudgeIds, ...identity } = await identify(tx, person);
     const addresses = [...identity.addresses];
     const isSameSearch =
@@ -39,38 +60,82 @@ export async function startSearch(db: Database, person: Contact) {
     const ids = isSameSearch
       ? [...found, ...(await findMessages(tx, accountId, addresses, firstIdAt("msg", sinceMs)))]
       : await findMessages(tx, accountId, addresses, "");
+    const loaded = await TrackedMessage.load(tx, [...nudgeIds, ...ids]);
+    const messages = [...loaded.values()].filter(
+      ({ message: { purpose, sender, created_at_ms }, recipients }) => {
+        const ends = purpose === "inbound" ? [sender] : recipients.map(({ address }) => address);
+        return (
+          purpose === "nudge" || ends.some((address) => identity.wasTheirs(address, created_at_ms))
+        );
+      },
+    );
+    const verifications = await tx.rowsBy(
+      "verifications",
+      "recipient_id",
+      identity.contacts.map(({ id }) => id),
+    );
     return {
       ...identity,
-      messages: [...(await TrackedMessage.load(tx, [...nudgeIds, ...ids])).values()],
+      messages,
+      verifications: verifications.filter((row) =>
+        identity.wasTheirs(row.recipient, row.created_at_ms),
+      ),
     };
   };
 }
 
 async function identify(reader: Reader, person: Contact) {
+  const { account_id } = person;
   const [updates, own] = await Promise.all([
     reader.rowsBy("updates", "recipient_id", [person.id], UPDATE_COLUMNS),
     Directory.load(reader, [person]),
   ]);
-  const nudges = await reader.rowsBy(
-    "messages",
-    "update_id",
-    updates.map(({ id }) => id),
-    ["id", "type", "recipient"],
-  );
   const entry = own.find(person);
-  const texted = nudges.filter(({ type }) => type !== "email").map(({ recipient }) => recipient);
-  const numbers = [...new Set([entry?.phone, entry?.former_phone, ...texted])].flatMap((address) =>
-    address ? { account_id: person.account_id, address } : [],
+  const last = lastPhoneOf(entry) ?? normalisePhone(person.address);
+  const [directory, nudges] = await Promise.all([
+    Directory.load(reader, [person], last ? [{ account_id, address: last }] : []),
+    reader.rowsBy(
+      "messages",
+      "update_id",
+      updates.map(({ id }) => id),
+      ["id"],
+    ),
+  ]);
+  const spellings = (address: string) => [
+    ...spellingsOf(address),
+    phoneContactOf(reader, "whatsapp", { account_id, address }).address,
+  ];
+  const isStillTheirs =
+    last &&
+    (directory.holderOf(reader, { account_id, address: last })?.id ?? person.id) === person.id;
+  const phones = isStillTheirs ? spellings(last) : [];
+  const tenures = tenuresOf(entry).flatMap((tenure) =>
+    spellings(tenure.phone).map((phone) => ({ ...tenure, phone })),
   );
-  const directory = await Directory.load(reader, [person], numbers);
-  const phones = numbers
-    .filter((number) => (directory.holderOf(reader, number)?.id ?? person.id) === person.id)
-    .flatMap((number) => [
-      ...spellingsOf(number.address),
-      phoneContactOf(reader, "whatsapp", number).address,
-    ]);
-  const addresses = new Set([person.address, ...phones]);
-  return { directory, updates, phones, addresses, nudgeIds: nudges.map(({ id }) => id) };
+  const wasTheirs = (address: string, atMs: number) =>
+    address === person.address ||
+    phones.includes(address) ||
+    tenures.some(
+      ({ phone, fromMs, untilMs }) => phone === address && fromMs <= atMs && atMs <= untilMs,
+    );
+
+  const numbers = [...new Set([...phones, ...tenures.map(({ phone }) => phone)])];
+  const on = (channel: Channel) => (address: string) =>
+    contactOf(reader, account_id, channel, address);
+  const contacts = [
+    ...[person, on("email")(person.address), on("telegram")(person.address)],
+    ...(["sms", "rcs", "whatsapp"] as const).flatMap((channel) => numbers.map(on(channel))),
+  ];
+  const addresses = new Set([person.address, ...numbers]);
+  return {
+    directory,
+    updates,
+    phones,
+    addresses,
+    contacts,
+    wasTheirs,
+    nudgeIds: nudges.map(({ id }) => id),
+  };
 }
 
 async function findMessages(

@@ -23,6 +23,29 @@ export class HttpEndpoint {
     return postOnce(this.#pool, { path: this.#pathPrefix + path, headers, body }, deadlineMs);
   }
 
+  /** GETs something that needs our credentials. `alsoFine` matches a refusal that proves them good. */
+  async check(
+    path: string,
+    headers: Record<string, string>,
+    timeoutMs: number,
+    alsoFine?: RegExp,
+  ): Promise<string | undefined> {
+    try {
+      const signal = AbortSignal.timeout(timeoutMs);
+      const { statusCode, body } = await this.#pool.request({
+        method: "GET",
+        path: this.#pathPrefix + path,
+        headers,
+        signal,
+      });
+      const text = await body.text();
+      if (statusCode < 300 || alsoFine?.test(text)) return undefined;
+      return `It answers ${statusCode}.${statusCode < 500 ? " Check its credentials and settings." : ""}`;
+    } catch (error) {
+      return `It does not answer (${(error as Error).message}).`;
+    }
+  }
+
   close(): Promise<void> {
     return this.#pool.destroy();
   }

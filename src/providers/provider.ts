@@ -133,6 +133,8 @@ export interface Provider<Message extends Outgoing = Outgoing> {
     /** A hash of whatever decides whose keys these are. Attempts are repeated only within it. */
     readonly scope: string;
   };
+  /** Logs in, and sends nothing. Says what is wrong, if anything is. */
+  check(timeoutMs: number): Promise<string | undefined>;
   close(): Promise<void>;
 }
 

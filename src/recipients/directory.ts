@@ -21,6 +21,29 @@ export function phoneContactOf(reader: Reader, channel: "sms" | "whatsapp", phon
 
 const phoneIdOf = (reader: Reader, phone: Phone) => phoneContactOf(reader, "whatsapp", phone).id;
 
+/** When a number that a recipient no longer has was theirs. */
+export interface Tenure {
+  readonly phone: string;
+  readonly fromMs: number;
+  readonly untilMs: number;
+}
+
+export const tenuresOf = (entry: Entry | undefined): Tenure[] =>
+  JSON.parse(entry?.former_phones ?? "[]");
+
+/** Removing a number does not make it someone else's, as replacing it may. */
+export const lastPhoneOf = (entry: Entry | undefined): string | undefined =>
+  entry?.phone ?? tenuresOf(entry).at(-1)?.phone;
+
+function tenuresOnLeaving(entry: Entry | undefined, untilMs: number): Tenure[] {
+  const tenures = tenuresOf(entry);
+  if (!entry?.phone) return tenures;
+  const { phone, phone_changed_at_ms } = entry;
+  const fromMs =
+    tenures.find((tenure) => tenure.phone === phone)?.fromMs ?? phone_changed_at_ms ?? 0;
+  return [...tenures.filter((tenure) => tenure.phone !== phone), { phone, fromMs, untilMs }];
+}
+
 /** Recipients' numbers and consent in one transaction. Their accounts must be locked first. */
 export class Directory {
   readonly #entries = new Map<string, Entry>();
@@ -90,7 +113,7 @@ export class Directory {
   /** Gives the person an entry if they have none. */
   change(tx: Transaction, person: Contact, change: Partial<Entry>): Readonly<Entry> {
     const earlier = this.#entries.get(person.id);
-    const entry = { ...(earlier ?? blankEntry(person)), ...change };
+    const entry = { ...(earlier ?? blankEntry(person)), email: person.address, ...change };
     if (earlier) {
       tx.update("recipients", entry);
       this.#holders.delete(earlier.phone_id);
@@ -105,7 +128,7 @@ export class Directory {
     return {
       phone: null,
       phone_id: null,
-      former_phone: entry?.phone ?? entry?.former_phone ?? null,
+      former_phones: JSON.stringify(tenuresOnLeaving(entry, tx.nowMs)),
       phone_changed_at_ms: tx.nowMs,
       whatsapp_unreachable_at_ms: null,
     };
@@ -123,7 +146,7 @@ const blankEntry = ({ id, account_id, address }: Contact): Entry => ({
   email: address,
   phone: null,
   phone_id: null,
-  former_phone: null,
+  former_phones: "[]",
   phone_changed_at_ms: null,
   sms_consent_at_ms: null,
   sms_consent_source: null,

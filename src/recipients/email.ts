@@ -21,3 +21,5 @@ export function normaliseEmail(typed: string): string | undefined {
     ? address
     : undefined;
 }
+
+export const domainOf = (address: string) => address.slice(address.lastIndexOf("@") + 1);

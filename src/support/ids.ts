@@ -1,4 +1,7 @@
 import { encodeTime, ulid } from "ulid";
+import { MINUTE_MS } from "./clock.ts";
+
+type Prefix = "msg" | "org" | "evt" | "whk" | "ver" | "tmpl" | "upd" | "tok" | "log";
 
 const DIGITS = [..."0123456789ABCDEFGHJKMNPQRSTVWXYZ"];
 const ENDINGS = DIGITS.flatMap((first) => DIGITS.map((second) => first + second));
@@ -11,12 +14,11 @@ let used = 0;
  * A prefixed ULID. Ids sort by time, so tables grow at one end and history needs no sort. Those
  * of one millisecond share a stem and count up, which keeps them in order and costs little.
  */
-export function newId(
-  prefix: "msg" | "org" | "evt" | "whk" | "ver" | "tmpl" | "upd",
-  nowMs: number,
-): string {
-  if (nowMs > stemMs || used === ENDINGS.length) {
-    stemMs = Math.max(nowMs, stemMs + 1);
+export function newId(prefix: Prefix, nowMs: number): string {
+  // Retention goes by ids, so a clock that was far ahead must not leave them there.
+  const wasPutBack = nowMs < stemMs - MINUTE_MS;
+  if (nowMs > stemMs || wasPutBack || used === ENDINGS.length) {
+    stemMs = wasPutBack ? nowMs : Math.max(nowMs, stemMs + 1);
     // Ids are names, not secrets, so they need no costly randomness.
     stem = ulid(stemMs, Math.random).slice(0, -2);
     used = 0;
@@ -25,4 +27,4 @@ export function newId(
 }
 
 /** Sorts before every id made at this time or later. */
-export const firstIdAt = (prefix: "msg", ms: number): string => `${prefix}_${encodeTime(ms)}`;
+export const firstIdAt = (prefix: Prefix, ms: number): string => `${prefix}_${encodeTime(ms)}`;

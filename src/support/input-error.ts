@@ -2,3 +2,9 @@
 export class InputError extends Error {
   override readonly name = "InputError";
 }
+
+/** What was named does not exist. */
+export class NotFoundError extends InputError {}
+
+/** The name is in use. */
+export class TakenError extends InputError {}

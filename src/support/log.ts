@@ -17,3 +17,19 @@ export function createLogger(level: LogLevel, destination: DestinationStream): L
     destination,
   );
 }
+
+/** Writes each turn's lines at once, since a write for each would cost more than the line. */
+export function oncePerTurn(stream: NodeJS.WritableStream): DestinationStream {
+  let lines = "";
+  function flush(): void {
+    if (lines) stream.write(lines);
+    lines = "";
+  }
+  process.on("exit", flush);
+  return {
+    write(line) {
+      if (!lines) setImmediate(flush);
+      lines += line;
+    },
+  };
+}

@@ -18,3 +18,6 @@ export function parseTime(text: string): number | undefined {
 }
 
 export const isoTime = (ms: number): string => new Date(ms).toISOString();
+
+export const timeOrNull = (ms: number | null | undefined) =>
+  typeof ms === "number" ? isoTime(ms) : null;

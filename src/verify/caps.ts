@@ -1,6 +1,6 @@
 // SMS pumping asks for codes to numbers that earn the attacker a fee, and never enters them.
 import type { Meters } from "../billing/meters.ts";
-import { limitsOf } from "../billing/plans.ts";
+import { termsOf } from "../billing/plans.ts";
 import type { Transaction } from "../db/transaction.ts";
 import type { Contact } from "../recipients/opt-outs.ts";
 import { rangeOf } from "../recipients/phone.ts";
@@ -20,7 +20,7 @@ export interface CapReached {
 }
 
 export function capsOf(tx: Transaction, { id, account_id, channel, address }: Contact): Cap[] {
-  const { codesPerAccount, codesPerPrefix } = limitsOf(tx.account(account_id));
+  const { codesPerAccount, codesPerPrefix } = termsOf(tx.account(account_id));
   const caps: Cap[] = [
     { name: "recipient", meterId: `codes/${id}`, limit: 5, windowMs: 10 * MINUTE_MS },
     { name: "recipient", meterId: `codes/day/${id}`, limit: 20, windowMs: DAY_MS },

@@ -1,5 +1,5 @@
-import { tellOfLowBalance } from "../billing/credits.ts";
 import { NOTHING_OWED, postDifference } from "../billing/ledger.ts";
+import { tellOfLowBalance } from "../billing/low-balance.ts";
 import { Meters } from "../billing/meters.ts";
 import type { Reader } from "../db/reader.ts";
 import type { Transaction } from "../db/transaction.ts";
@@ -55,8 +55,9 @@ async function loadDesk(
       if (valid) {
         verification.status = "verified";
         const owed = { ...NOTHING_OWED, charged_micros: verification.price_micros };
+        const wasMicros = tx.account(accountId).balance_micros;
         postDifference(tx, verification, NOTHING_OWED, owed);
-        tellOfLowBalance(tx, subscribers, accountId, verification.price_micros);
+        tellOfLowBalance(tx, subscribers, accountId, wasMicros);
         forgiveCode(tx, meters, capsFor(verification), verification.sent_at_ms);
       } else if (verification.checks >= MAX_CHECKS) {
         verification.status = "failed";

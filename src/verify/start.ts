@@ -2,7 +2,7 @@ import { randomInt } from "node:crypto";
 import { SANDBOX } from "../accounts/routes.ts";
 import { defaultSender, type Sender } from "../accounts/senders.ts";
 import { Meters } from "../billing/meters.ts";
-import { PLANS } from "../billing/plans.ts";
+import { termsOf } from "../billing/plans.ts";
 import type { Reader } from "../db/reader.ts";
 import type { Transaction } from "../db/transaction.ts";
 import { type Draft, draftMessage } from "../messages/draft.ts";
@@ -164,7 +164,7 @@ function noteResend(tx: Transaction, verification: Verification, message: Messag
 }
 
 function open(tx: Transaction, { channel, contact }: Start, code: string, message: Message) {
-  const { verifyMicros } = PLANS[tx.account(contact.account_id).plan];
+  const { verifyMicros } = termsOf(tx.account(contact.account_id));
   const verification: Verification = {
     id: newId("ver", tx.nowMs),
     account_id: contact.account_id,

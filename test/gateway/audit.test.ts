@@ -6,8 +6,8 @@ import { onPostgres, startWithAccount } from "../support/system.ts";
 const copyOfAttempt = `insert into attempts select message_id, 2, 0, provider, claim_token, outcome,
   null, null, null, null, null, started_at_ms, lease_until_ms, updated_at_ms from attempts`;
 const copyOfKey = (hash) => `insert into idempotency_keys
-  (hash, fingerprint, status, body, message_id, expires_at_ms)
-  select ${hash}, fingerprint, status, body, message_id, expires_at_ms from idempotency_keys`;
+  (hash, account_id, fingerprint, status, body, message_id, expires_at_ms)
+  select ${hash}, account_id, fingerprint, status, body, message_id, expires_at_ms from idempotency_keys`;
 
 const TAMPERINGS = [
   ["balances", "update accounts set balance_micros = balance_micros + 1"],
@@ -17,6 +17,9 @@ const TAMPERINGS = [
   ["charges", "update messages set charged_micros = 1"],
   ["charges", "update verifications set status = 'verified', price_micros = 9"],
   ["charges", "delete from messages"],
+  ["statements", "update period_totals set micros = micros + 1"],
+  ["statements", "update ledger set period = 2"],
+  ["nudges", "update messages set purpose = 'nudge'"],
   ["entries", "update ledger set kind = 'refund' where kind = 'charge'"],
   ["states", "update messages set status = 'queued'"],
   ["states", "update messages set status = 'delivered'"],

@@ -209,3 +209,53 @@ test("the sandbox is never a fallback", async () => {
     sms_fallback: false,
   });
 });
+
+test("the fallback's five minutes run from when WhatsApp took the nudge, and a pause does not lose it", async () => {
+  const { system, api, acme, twilio, whatsapp } = await startInbox();
+  await api.push(WITH_FALLBACK);
+  await system.pass(DELAY + 4 * MINUTE);
+  await system.pass(4 * MINUTE);
+  expect([whatsapp.calls.length, twilio.calls.length]).toEqual([1, 0]);
+  await system.pass(MINUTE);
+  expect(twilio.calls).toHaveLength(1);
+
+  await api.push(WITH_FALLBACK);
+  await acme.set({ paused: true });
+  await system.pass(10 * MINUTE);
+  whatsapp.next((call) => call.reject());
+  await acme.set({ paused: false });
+  await system.drain();
+  expect(twilio.calls).toHaveLength(2);
+});
+
+test("reading calls off a fallback, armed or queued", async () => {
+  const { system, acme, mail, twilio, nudge, open } = await startInbox();
+  await setProviderPaused(system.db, "main", true);
+  const queued = await nudge(WITH_FALLBACK);
+  await system.pass(5 * MINUTE);
+  const armed = await nudge(WITH_FALLBACK);
+  for (const { id } of [queued, armed]) await open(linkIn(mail.calls[0]), id);
+  await setProviderPaused(system.db, "main", false);
+  await system.pass(HOUR);
+  expect([twilio.calls, await acme.funds()]).toEqual([[], paidFor(2)]);
+});
+
+test("an update in place rewords a queued text, and keeps an earlier escalation's channel", async () => {
+  const { system, api, acme, twilio, whatsapp, nudge } = await startInbox();
+  const kind = "updateable";
+  const send_at = new Date(Date.now() + DAY).toISOString();
+  await api.push({ ...BY_SMS, kind, order_status: "ready_for_pickup", send_at });
+  await nudge({ kind, order_status: "cancelled" });
+  expect(twilio.calls).toEqual([]);
+  await system.pass(DAY);
+  expect(twilio.bodies).toEqual([expect.stringContaining("was cancelled")]);
+
+  await nudge({ ...ESCALATING, kind, subject: "Two" });
+  await nudge({ ...BY_WHATSAPP, ...IN_AN_HOUR, kind, subject: "Two", notify: true });
+  await system.pass(HOUR);
+  expect([twilio.calls.length, whatsapp.calls.length, await acme.funds()]).toEqual([
+    2,
+    1,
+    paidFor(3),
+  ]);
+});

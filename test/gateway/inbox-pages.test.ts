@@ -177,4 +177,7 @@ test("a subject stays text in the mail", async () => {
   ]);
   expect(html).toContain("&lt;b&gt;Hi&lt;/b&gt;");
   expect(html).not.toMatch(/<[bi]>/);
+  const lookalike = "=?utf-8?B?WW91ciBiYW5r?=";
+  await nudge({ subject: lookalike });
+  expect(mail.calls[1].headers.subject).toBe(`=?UTF-8?B?${btoa(lookalike)}?=`);
 });

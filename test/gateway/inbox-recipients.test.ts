@@ -339,3 +339,25 @@ test("sends that race an erasure are each erased whole or left whole", async () 
   );
   expect(rows[0].recipient).toBe("");
 });
+
+test("erasure takes what was theirs on every former number, and nothing of its next holder's", async () => {
+  const { system, api, acme, whatsAppReply } = await startInbox();
+  await api.push({ recipient_phone: PHONE, notify: false });
+  await whatsAppReply(SECRET);
+  for (const phone of ["+37255550198", "+37255550199"])
+    await api.request("PUT", `/recipients/${ADA}/phone`, { phone });
+  system.advance(HOUR);
+  const theirs = await acme.accept({
+    to: PHONE,
+    sendAt: new Date(Date.now() + 9 * HOUR).toISOString(),
+  });
+
+  expect(await api.do(`/recipients/${ADA}/whatsapp/erase`)).toMatchObject({ replies_deleted: 1 });
+  await api.do(ERASE);
+  await api.do(`/recipients/${ADA}/whatsapp/erase`);
+  expect(await tablesHolding(system, [SECRET, ADA])).toEqual([]);
+  expect(await acme.message(theirs)).toMatchObject({ status: "QUEUED", to: PHONE });
+  expect(
+    (await api.push({ ...BY_WHATSAPP, recipient_email: "bo@example.org" })).whatsapp.queued,
+  ).toBe(true);
+});

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { createCredential, revokeCredential } from "../../src/accounts/credentials.ts";
+import { addCredential, revokeCredential } from "../../src/accounts/credentials.ts";
 import { Client, RECIPIENT, SENDER, TEXT } from "../support/client.ts";
 import { stallWriters } from "../support/database-faults.ts";
 import { DAY, PRICE, paidFor, SECOND, tally, times } from "../support/helpers.ts";
@@ -88,7 +88,8 @@ test("a retry under a rotated credential gets the original 202", async () => {
   const { system, acme } = await startWithAccount();
   const first = await acme.send({}, { key });
   await acme.send({}, { key });
-  const rotated = new Client(await createCredential(system.db, acme.id), system.nodes);
+  const { credential } = await system.db.transaction([acme.id], (tx) => addCredential(tx, acme.id));
+  const rotated = new Client(credential, system.nodes);
   await revokeCredential(system.db, { id: acme.credential.accessKeyId, account_id: acme.id });
 
   expect((await acme.send({}, { key })).status).toBe(401);

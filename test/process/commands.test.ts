@@ -28,9 +28,9 @@ test("what the commands change, a running server obeys at once", async () => {
   expect(await statusOfSend()).toBe(402);
   await json("account", "topup", "acme", "$1.50", "--key", "invoice-1");
   expect(await statusOfSend()).toBe(202);
-  await json("account", "set", "acme", "--sms-quota", "1");
+  await json("account", "set", "acme", "smsSegments=1");
   expect(await statusOfSend()).toBe(429);
-  await json("account", "set", "acme", "--sms-quota", "plan", "--rate", "none");
+  await json("account", "set", "acme", "sms-segments=plan", "requestsPerSecond=none");
 
   const second = new Client(await json("credential", "create", "acme"), nodes);
   await json("credential", "revoke", created.accessKeyId);
@@ -38,7 +38,7 @@ test("what the commands change, a running server obeys at once", async () => {
   expect((await acme.get("/messaging/messages")).status).toBe(401);
   expect(await json("account", "show", created.id)).toMatchObject({
     availableMicros: 1_491_000,
-    limits: { requestsPerSecond: null, smsSegments: 10_000_000 },
+    terms: { requestsPerSecond: null, smsSegments: 10_000_000 },
     senders: [{ address: SENDER, channel: "sms", providers: ["main"] }],
     credentials: [{ accessKeyId: second.credential.accessKeyId }],
   });
@@ -74,7 +74,7 @@ test("a mistake gets a message that names it, and exit status 1", async () => {
     ["account create initech --plan gold", "self-hosted, starter, scale, volume"],
     ["account show nobody", 'No account is named "nobody"'],
     ["account set acme", "Nothing to change"],
-    ["account set acme --rate 0", "whole number from 1"],
+    ["account set acme requestsPerSecond=0", "whole number from 1"],
     ["account topup acme 5", "--key"],
     ["credential revoke ak_none", "No credential"],
     [`sender add globex ${SENDER} --provider main`, "another account"],

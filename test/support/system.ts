@@ -2,10 +2,11 @@ import { randomUUID } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, inject, onTestFinished } from "vitest";
-import { changeAccount, createAccount, findAccount } from "../../src/accounts/accounts.ts";
+import { createAccount, findAccount } from "../../src/accounts/accounts.ts";
+import { changeAccount } from "../../src/accounts/changes.ts";
 import { addSender } from "../../src/accounts/senders.ts";
 import { audit } from "../../src/audit/audit.ts";
-import { topUp } from "../../src/billing/top-up.ts";
+import { topUp } from "../../src/billing/payments.ts";
 import { Config } from "../../src/cli/config.ts";
 import { startGateway } from "../../src/cli/gateway.ts";
 import { openDatabase } from "../../src/db/database.ts";
@@ -127,8 +128,9 @@ async function openTestAccount(db, nodes, { channel, from }, settings = {}) {
     addSender: (address, route = providers, on = channel) =>
       addSender(db, { accountId: account.id, channel: on, address }, route),
     set: (changes) => changeAccount(db, account.id, changes),
-    topUp: (micros) => topUp(db, account.id, micros, `payment-${topUps++}`),
-    setLimits: (limits) => changeAccount(db, account.id, { limits }),
+    topUp: (amountMicros) =>
+      topUp(db, { accountId: account.id, amountMicros, key: `payment-${topUps++}` }),
+    setLimits: (limits) => changeAccount(db, account.id, { terms: limits }),
     async funds() {
       const { balance_micros, reserved_micros } = await findAccount(db, name);
       return { balance: balance_micros, reserved: reserved_micros };

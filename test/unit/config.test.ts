@@ -6,7 +6,7 @@ const withMain = (changes) => ({ providers: { main: { ...twilio, ...changes } } 
 
 function load(contents, env = {}) {
   const config = new Config(contents, env);
-  return { accept: config.acceptSettings(), providers: config.createProviders(undefined) };
+  return { accept: config.settings().accept, providers: config.createProviders(undefined) };
 }
 
 test("settings have defaults, and take values from the environment", () => {

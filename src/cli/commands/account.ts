@@ -1,52 +1,49 @@
-import { type Command, Option } from "commander";
-import {
-  changeAccount,
-  createAccount,
-  findAccount,
-  type LimitChanges,
-  listAccounts,
-} from "../../accounts/accounts.ts";
+import { Argument, type Command, Option } from "commander";
+import type { OutputOf } from "../../admin/actions.ts";
 import { formatDollars, parseDollars } from "../../billing/money.ts";
-import { PLAN_NAMES } from "../../billing/plans.ts";
-import { topUp } from "../../billing/top-up.ts";
-import type { PlanName } from "../../db/tables.ts";
-import { InputError } from "../../support/input-error.ts";
-import { withDatabase } from "../command.ts";
-import { limitParser, parseWindow } from "../options.ts";
-import { credentialText, describeAccount, describeAccounts } from "../views.ts";
+import { FEE_KINDS, type FeeKind } from "../../billing/payments.ts";
+import { statementsAsCsv } from "../../billing/statements.ts";
+import { act, table } from "../command.ts";
+import { parseWindow, switchOption } from "../options.ts";
+import { parseTerms } from "../terms.ts";
+import { accountText, credentialText, statementText } from "../views.ts";
 
 interface SetOptions {
-  readonly plan?: PlanName;
-  readonly rate?: LimitChanges["requestsPerSecond"] | "none";
-  readonly burst?: LimitChanges["burst"];
-  readonly smsQuota?: LimitChanges["smsSegments"] | "none";
-  readonly mmsQuota?: LimitChanges["mmsMessages"] | "none";
-  readonly codesPerAccount?: LimitChanges["codesPerAccount"] | "none";
-  readonly codesPerPrefix?: LimitChanges["codesPerPrefix"] | "none";
-  readonly requireKey?: "on" | "off";
+  readonly plan?: string;
+  readonly endTerm?: boolean;
+  readonly paid?: boolean;
+  readonly restrictedContent?: boolean;
+  readonly requireKey?: boolean;
   readonly repeatGuard?: number;
 }
 
-const planOption = () => new Option("--plan <plan>", "prices and limits").choices(PLAN_NAMES);
+const planOption = () =>
+  new Option("--plan <plan>", "prices and limits; `sendonce plan list` shows them");
+
+function postingText(
+  verb: string,
+  { replayed, amountMicros, balanceMicros }: OutputOf<"account topup">,
+): string {
+  const amount = formatDollars(amountMicros);
+  return `${amount} was ${replayed ? `already ${verb} under this key` : verb}. The balance is ${formatDollars(balanceMicros)}.`;
+}
 
 export function addAccountCommands(program: Command): void {
-  const accounts = program.command("account").description("create, inspect and fund accounts");
+  const accounts = program
+    .command("account")
+    .description("create, inspect, fund and bill accounts");
 
   accounts
     .command("create <name>")
     .description("create an account and its first credential")
     .addOption(planOption().default("self-hosted"))
-    .action((name: string, { plan }: { plan: PlanName }, command: Command) =>
-      withDatabase(
+    .action((name: string, { plan }: { plan: string }, command: Command) =>
+      act(
         command,
-        async (db) => {
-          const { account, credential } = await createAccount(db, name, plan);
-          return {
-            json: { id: account.public_id, name: account.name, plan, ...credential },
-            text: `Created ${account.name} (${account.public_id}) on the ${plan} plan.\n\n${credentialText(credential)}`,
-          };
-        },
-        { create: true },
+        "account create",
+        { name, plan },
+        (created) =>
+          `Created ${created.name} (${created.id}) on the ${plan} plan.\n\n${credentialText(created)}`,
       ),
     );
 
@@ -54,93 +51,72 @@ export function addAccountCommands(program: Command): void {
     .command("list")
     .description("list the accounts and their balances")
     .action((_, command: Command) =>
-      withDatabase(command, async (db) => describeAccounts(await listAccounts(db))),
+      act(command, "account list", {}, ({ accounts }) =>
+        table([
+          ["NAME", "PLAN", "SENDING", "BALANCE", "ID"],
+          ...accounts.map(({ name, plan, paused, balanceMicros, id }) => [
+            name,
+            plan,
+            paused ? "PAUSED" : "on",
+            formatDollars(balanceMicros),
+            id,
+          ]),
+        ]),
+      ),
     );
 
   accounts
     .command("show <name>")
     .description("show an account's balance, limits, senders and credentials")
-    .action((name: string, _, command: Command) =>
-      withDatabase(command, async (db) => describeAccount(db, await findAccount(db, name))),
+    .action((account: string, _, command: Command) =>
+      act(command, "account show", { account }, accountText),
     );
 
   accounts
-    .command("set <name>")
-    .description("change an account's plan, limits or guards")
+    .command("set <name> [term=value...]")
+    .description("change an account's plan or guards, or give it terms of its own")
     .addOption(planOption())
-    .option("--rate <limit>", "sends a second", limitParser(1, "none", "plan"))
-    .option("--burst <limit>", "sends at once, before the rate applies", limitParser(1, "plan"))
-    .option(
-      "--sms-quota <limit>",
-      "segments a month to each country",
-      limitParser(0, "none", "plan"),
-    )
-    .option(
-      "--mms-quota <limit>",
-      "messages a month to each country",
-      limitParser(0, "none", "plan"),
-    )
-    .option(
-      "--codes-per-account <limit>",
-      "login codes an hour that nobody enters",
-      limitParser(0, "none", "plan"),
-    )
-    .option(
-      "--codes-per-prefix <limit>",
-      "the same, to each block of 1,000 numbers",
-      limitParser(0, "none", "plan"),
-    )
+    .option("--end-term", "with --plan: release it from a term that is still running")
+    .addOption(switchOption("--paid", "whether it owes its plan's monthly fee"))
     .addOption(
-      new Option("--require-key <switch>", "refuse a send that has no Idempotency-Key").choices([
-        "on",
-        "off",
-      ]),
+      switchOption(
+        "--restricted-content",
+        "whether it sends about sex, hate, alcohol, firearms or tobacco",
+      ),
     )
+    .addOption(switchOption("--require-key", "refuse a send that has no Idempotency-Key"))
     .option(
       "--repeat-guard <window>",
       'send one text to one recipient only once in this long: 90s, 10m, 2h, 1d or "off"',
       parseWindow,
     )
-    .addHelpText("after", '\nA limit is a whole number, "none", or "plan" for the plan\'s own.')
-    .action((name: string, options: SetOptions, command: Command) =>
-      withDatabase(command, async (db) => {
-        if (Object.keys(options).length === 0) {
-          throw new InputError(
-            "Nothing to change. `sendonce account set --help` lists the options.",
-          );
-        }
-        const { plan, rate, burst, smsQuota, mmsQuota } = options;
-        const orNull = <Limit>(limit: Limit | "none") => (limit === "none" ? null : limit);
-        const limits = {
-          requestsPerSecond: orNull(rate),
-          burst,
-          smsSegments: orNull(smsQuota),
-          mmsMessages: orNull(mmsQuota),
-          codesPerAccount: orNull(options.codesPerAccount),
-          codesPerPrefix: orNull(options.codesPerPrefix),
-        };
-        const requiresKey = options.requireKey && options.requireKey === "on";
-        const changes = { plan, limits, requiresKey, repeatWindowMs: options.repeatGuard };
-        const { id } = await findAccount(db, name);
-        return describeAccount(db, await changeAccount(db, id, changes));
-      }),
-    );
+    .addHelpText(
+      "after",
+      '\n`sendonce plan list` shows the terms. The value "plan" goes back to the plan\'s.\n\nExample:\n  sendonce account set acme sms=0.0038 requestsPerSecond=50 smsSegments=none',
+    )
+    .action((account: string, pairs: string[], options: SetOptions, command: Command) => {
+      const { requireKey: requiresKey, repeatGuard: repeatWindowMs, ...others } = options;
+      return act(
+        command,
+        "account set",
+        { account, ...others, requiresKey, repeatWindowMs, terms: parseTerms(pairs) },
+        accountText,
+      );
+    });
 
-  for (const [verb, paused, description] of [
-    ["pause", true, "hold an account's messages in the queue; its sends are still accepted"],
-    ["resume", false, "let a paused account's messages go"],
+  for (const [verb, description, state] of [
+    [
+      "pause",
+      "hold an account's messages in the queue; its sends are still accepted",
+      "is paused. Its messages wait until you resume it, or they expire",
+    ],
+    ["resume", "let a paused account's messages go", "is sending"],
   ] as const) {
     accounts
       .command(`${verb} <name>`)
       .description(description)
-      .action((name: string, _, command: Command) =>
-        withDatabase(command, async (db) => {
-          const account = await changeAccount(db, (await findAccount(db, name)).id, { paused });
-          const text = paused
-            ? "is paused. Its messages wait until you resume it, or they expire"
-            : "is sending";
-          return { json: { name: account.name, paused }, text: `${account.name} ${text}.` };
-        }),
+      .action((account: string, _, command: Command) =>
+        act(command, `account ${verb}`, { account }, ({ name }) => `${name} ${state}.`),
       );
   }
 
@@ -149,18 +125,51 @@ export function addAccountCommands(program: Command): void {
     .description("add to an account's balance, once for each key")
     .requiredOption("--key <key>", "the payment's reference: repeating it adds nothing")
     .addHelpText("after", "\nExample:\n  sendonce account topup acme 25.50 --key invoice-1042")
-    .action((name: string, dollars: string, { key }: { key: string }, command: Command) =>
-      withDatabase(command, async (db) => {
-        const { id } = await findAccount(db, name);
-        const result = await topUp(db, id, parseDollars(dollars), key);
-        const amount = formatDollars(result.amountMicros);
-        const done = result.replayed
-          ? `${amount} was already added under this key`
-          : `Added ${amount}`;
-        return {
-          json: result,
-          text: `${done}. The balance is ${formatDollars(result.balanceMicros)}.`,
-        };
-      }),
+    .action((account: string, dollars: string, { key }: { key: string }, command: Command) =>
+      act(
+        command,
+        "account topup",
+        { account, amountMicros: parseDollars(dollars), key },
+        (result) => postingText("added", result),
+      ),
+    );
+
+  accounts
+    .command("fee")
+    .description("charge a fee to an account's balance, once for each key")
+    .argument("<name>")
+    .addArgument(new Argument("<kind>").choices(FEE_KINDS))
+    .argument("<dollars>")
+    .requiredOption("--key <key>", "the fee's reference: repeating it charges nothing")
+    .addHelpText(
+      "after",
+      "\nExample:\n  sendonce account fee acme number 1.15 --key number-0100-2030-01",
+    )
+    .action(
+      (
+        account: string,
+        kind: FeeKind,
+        dollars: string,
+        { key }: { key: string },
+        command: Command,
+      ) =>
+        act(
+          command,
+          "account fee",
+          { account, kind, amountMicros: parseDollars(dollars), key },
+          (result) => postingText("charged", result),
+        ),
+    );
+
+  accounts
+    .command("statement <name>")
+    .description("show an account's statement for each billing period")
+    .option("--period <number>", "only this one; the first is 1")
+    .addOption(new Option("--csv", "print it as CSV"))
+    .action(
+      (account: string, { period, csv }: { period?: string; csv?: boolean }, command: Command) =>
+        act(command, "account statement", { account, period }, (found) =>
+          csv ? statementsAsCsv(found.account, found.statements).trimEnd() : statementText(found),
+        ),
     );
 }

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
-import { type Audit, audit, type Check } from "../../audit/audit.ts";
-import { withDatabase } from "../command.ts";
+import type { Audit, Check } from "../../audit/audit.ts";
+import { act } from "../command.ts";
 
 export function addAuditCommand(program: Command): void {
   program
@@ -11,10 +11,9 @@ export function addAuditCommand(program: Command): void {
       "\nIt only reads, and is safe while serving. It exits with 1 if a check fails.",
     )
     .action((_, command: Command) =>
-      withDatabase(command, async (db) => {
-        const result = await audit(db);
+      act(command, "audit", {}, (result) => {
         if (!result.ok) process.exitCode = 1;
-        return { json: result, text: describeAudit(result) };
+        return describeAudit(result);
       }),
     );
 }

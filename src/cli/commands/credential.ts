@@ -1,40 +1,62 @@
 import type { Command } from "commander";
-import { findAccount } from "../../accounts/accounts.ts";
-import { createCredential, revokeCredential } from "../../accounts/credentials.ts";
-import { InputError } from "../../support/input-error.ts";
-import { withDatabase } from "../command.ts";
+import { PERMISSIONS } from "../../accounts/permissions.ts";
+import { act } from "../command.ts";
+import { parseWindow } from "../options.ts";
 import { credentialText } from "../views.ts";
 
+const parseList = (typed: string, earlier: readonly string[] = []) => [
+  ...earlier,
+  ...typed.split(/[\s,]+/).filter(Boolean),
+];
+
 export function addCredentialCommands(program: Command): void {
-  const credentials = program.command("credential").description("create and revoke credentials");
+  const credentials = program
+    .command("credential")
+    .description("create, rotate and revoke credentials");
 
   credentials
     .command("create <account>")
     .description("give an account another credential, and show its secret once")
-    .action((name: string, _, command: Command) =>
-      withDatabase(command, async (db) => {
-        const credential = await createCredential(db, (await findAccount(db, name)).id);
-        return { json: credential, text: credentialText(credential) };
-      }),
+    .option("--name <name>", "what it is for")
+    .option(
+      "--permissions <list>",
+      "all that it may do, with commas between (default: everything)",
+      parseList,
+    )
+    .addHelpText("after", `\nPermissions:\n  ${PERMISSIONS.join("\n  ")}`)
+    .action(
+      (account: string, options: { name?: string; permissions?: string[] }, command: Command) =>
+        act(command, "credential create", { account, ...options }, credentialText),
+    );
+
+  credentials
+    .command("rotate <access-key-id>")
+    .description("replace a credential with one that has the same name and permissions")
+    .option(
+      "--grace <time>",
+      'how long the old one goes on working: 10m, 1d or "off" (default: 1h)',
+      parseWindow,
+    )
+    .action((accessKeyId: string, { grace }: { grace?: number }, command: Command) =>
+      act(
+        command,
+        "credential rotate",
+        { accessKeyId, graceMs: grace },
+        (rotated) => `${credentialText(rotated)}\nThe old one works until ${rotated.oldEndsAt}.`,
+      ),
     );
 
   credentials
     .command("revoke <access-key-id>")
-    .description("stop a credential from working, at once and on every node")
+    .description(
+      "stop a credential and those that it minted from working, at once and on every node",
+    )
     .action((accessKeyId: string, _, command: Command) =>
-      withDatabase(command, async (db) => {
-        const [credential] = await db.rowsBy("credentials", "id", [accessKeyId]);
-        if (!credential) {
-          throw new InputError(
-            "No credential has that id. `sendonce account show NAME` lists them.",
-          );
-        }
-        const heirs = (await revokeCredential(db, credential)).slice(1);
-        const also = heirs.length > 0 ? `, and what it minted: ${heirs.join(", ")}` : "";
-        return {
-          json: { accessKeyId, revoked: true, heirs },
-          text: `Revoked ${accessKeyId}${also}.`,
-        };
-      }),
+      act(
+        command,
+        "credential revoke",
+        { accessKeyId },
+        ({ heirs }) => `Revoked ${[accessKeyId, ...heirs].join(", ")}.`,
+      ),
     );
 }

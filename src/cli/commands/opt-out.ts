@@ -1,11 +1,16 @@
+import { readFileSync } from "node:fs";
 import { type Command, Option } from "commander";
-import { findAccount } from "../../accounts/accounts.ts";
 import { CHANNELS } from "../../accounts/sender-addresses.ts";
-import { RECIPIENT_ADDRESSES } from "../../recipients/addresses.ts";
-import { type Contact, contactOf, listOptOuts, setOptOut } from "../../recipients/opt-outs.ts";
+import type { Contact } from "../../recipients/opt-outs.ts";
 import { InputError } from "../../support/input-error.ts";
-import { isoTime } from "../../support/time.ts";
-import { table, withDatabase } from "../command.ts";
+import { act, table } from "../command.ts";
+
+type OnChannel = Pick<Contact, "channel">;
+
+const channelOption = () =>
+  new Option("--channel <channel>", "inbox is every nudge to an email address")
+    .choices([...CHANNELS, "inbox"])
+    .default("sms");
 
 export function addOptOutCommands(program: Command): void {
   const optOuts = program
@@ -15,50 +20,68 @@ export function addOptOutCommands(program: Command): void {
   optOuts
     .command("list <account>")
     .description("list the opted-out and suppressed addresses")
-    .action((name: string, _, command: Command) =>
-      withDatabase(command, async (db) => {
-        const rows = await listOptOuts(db, (await findAccount(db, name)).id);
-        const list = rows.map(({ channel, address, reason, since_ms }) => ({
-          channel,
-          address: address || "(erased)",
-          reason,
-          since: isoTime(since_ms),
-        }));
-        const text = table([["CHANNEL", "ADDRESS", "REASON", "SINCE"], ...list.map(Object.values)]);
-        return { json: { optOuts: list }, text };
-      }),
+    .action((account: string, _, command: Command) =>
+      act(command, "opt-out list", { account }, ({ optOuts }) =>
+        table([
+          ["CHANNEL", "ADDRESS", "REASON", "SINCE"],
+          ...optOuts.map(({ channel, address, reason, since }) => [
+            channel,
+            address ?? "(erased)",
+            reason,
+            since,
+          ]),
+        ]),
+      ),
     );
 
-  for (const [verb, optedOut, description] of [
-    ["add", true, "stop an account's messages to an address, queued ones too"],
-    ["remove", false, "allow new messages to an address again"],
+  for (const [verb, description] of [
+    ["add", "stop an account's messages to an address, queued ones too"],
+    ["remove", "allow new messages to an address again"],
   ] as const) {
     optOuts
       .command(`${verb} <account> <address>`)
       .description(description)
-      .addOption(
-        new Option("--channel <channel>", "inbox is every nudge to an email address")
-          .choices([...CHANNELS, "inbox"])
-          .default("sms"),
-      )
-      .action(
-        (name: string, typed: string, { channel }: Pick<Contact, "channel">, command: Command) =>
-          withDatabase(command, async (db) => {
-            const { normalise, expected } =
-              RECIPIENT_ADDRESSES[channel === "inbox" ? "email" : channel];
-            const address = normalise(typed);
-            if (!address)
-              throw new InputError(
-                `On ${channel}, an address must be ${expected}. Check --channel.`,
-              );
-            const contact = contactOf(db, (await findAccount(db, name)).id, channel, address);
-            const changed = await setOptOut(db, contact, optedOut ? "operator" : undefined);
-            const state = `${changed ? "is now" : "was already"} ${optedOut ? "blocked" : "allowed"}`;
-            return {
-              json: { channel, address, optedOut, changed },
-              text: `${address} ${state} on ${channel}.`,
-            };
-          }),
+      .addOption(channelOption())
+      .action((account: string, typed: string, { channel }: OnChannel, command: Command) =>
+        act(
+          command,
+          `opt-out ${verb}`,
+          { account, address: typed, channel },
+          ({ address, changed, optedOut }) =>
+            `${address} ${changed ? "is now" : "was already"} ${optedOut ? "blocked" : "allowed"} on ${channel}.`,
+        ),
       );
+  }
+
+  optOuts
+    .command("import <account> <file>")
+    .description("add every address in a list or CSV file; exits with 1 if a line is rejected")
+    .addOption(channelOption())
+    .option("--column <heading-or-number>", "where the addresses are, if several columns hold some")
+    .action(
+      (account: string, file: string, options: OnChannel & { column?: string }, command: Command) =>
+        act(
+          command,
+          "opt-out import",
+          { account, ...options, csv: readList(file) },
+          ({ added, already, rejected, channel }) => {
+            if (rejected.length > 0) process.exitCode = 1;
+            return [
+              ...rejected.map(
+                ({ line, value }) =>
+                  `Line ${line}: ${JSON.stringify(value)} is no whole address, and is NOT blocked.`,
+              ),
+              `${added} now blocked on ${channel}, ${already} already, ${rejected.length} rejected.`,
+            ].join("\n");
+          },
+        ),
+    );
+}
+
+function readList(file: string): string {
+  try {
+    return readFileSync(file, "utf8");
+  } catch (error) {
+    throw new InputError(`Cannot read the list: ${(error as Error).message}`);
   }
 }

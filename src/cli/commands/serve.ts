@@ -1,8 +1,8 @@
 import { setFlagsFromString } from "node:v8";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { InputError } from "../../support/input-error.ts";
-import { createLogger, LOG_LEVELS, type LogLevel } from "../../support/log.ts";
+import { createLogger, LOG_LEVELS, type LogLevel, oncePerTurn } from "../../support/log.ts";
 import { type CommonOptions, print } from "../command.ts";
+import { parsePublicUrl, publicUrlOption } from "../options.ts";
 import { welcome } from "../welcome.ts";
 
 interface ServeOptions extends CommonOptions {
@@ -28,11 +28,7 @@ export function addServeCommand(program: Command): void {
         .argParser(parsePort)
         .default(8787),
     )
-    .addOption(
-      new Option("--public-url <url>", "where providers and recipients reach this server").env(
-        "SENDONCE_PUBLIC_URL",
-      ),
-    )
+    .addOption(publicUrlOption())
     .addOption(
       new Option("--log-level <level>", "the least that is logged, as JSON on standard error")
         .env("SENDONCE_LOG_LEVEL")
@@ -50,7 +46,7 @@ async function serve(command: Command, options: ServeOptions): Promise<void> {
   const signalled = new Promise((resolve) => process.on("SIGTERM", resolve).on("SIGINT", resolve));
   // A log that cannot be written, as on a full disk, must not stop the sending.
   process.stderr.on("error", () => {});
-  const log = createLogger(options.logLevel, process.stderr);
+  const log = createLogger(options.logLevel, oncePerTurn(process.stderr));
 
   // Loaded here, so that the other commands start without the HTTP stack.
   const [{ startGateway }, { loadConfig }] = await Promise.all([
@@ -60,7 +56,7 @@ async function serve(command: Command, options: ServeOptions): Promise<void> {
   const gateway = await startGateway({
     ...options,
     config: loadConfig(options.config),
-    publicUrl: options.publicUrl ? parsePublicUrl(options.publicUrl) : undefined,
+    publicUrl: parsePublicUrl(options.publicUrl),
     log,
   });
   const { url, sandboxCredential } = gateway;
@@ -83,14 +79,4 @@ function parseHost(typed: string): string {
 function parsePort(typed: string): number {
   if (/^\d{1,5}$/.test(typed.trim()) && Number(typed) <= 65_535) return Number(typed);
   throw new InvalidArgumentError("It must be a whole number from 0 to 65535.");
-}
-
-function parsePublicUrl(typed: string): string {
-  const url = URL.canParse(typed) ? new URL(typed) : undefined;
-  if (url && /^https?:$/.test(url.protocol) && url.href === url.origin + url.pathname) {
-    return url.href.replace(/\/+$/, "");
-  }
-  throw new InputError(
-    "--public-url must be an http or https URL with no login or query, like https://sms.example.com.",
-  );
 }

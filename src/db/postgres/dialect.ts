@@ -1,11 +1,13 @@
+import { ACCOUNT_COLUMNS, addOnConflict } from "../common-sql.ts";
 import type { Dialect, Statement } from "../engine.ts";
+import { gapSql } from "../gap.ts";
 
 export interface PostgresStatement extends Statement {
   /** Runs often and finds its rows by key, so it is worth planning once for each connection. */
   readonly prepare?: boolean;
 }
 
-const SCHEMA_LOCK = 0x53_4f_4e_43;
+const SHARED_LOCK = 0x53_4f_4e_43;
 
 const prepared = (sql: string, value: unknown): PostgresStatement => ({
   sql,
@@ -14,6 +16,11 @@ const prepared = (sql: string, value: unknown): PostgresStatement => ({
 });
 
 const rowsOf = (table: string) => `json_populate_recordset(null::${table}, $1)`;
+
+const lineage = {
+  table_oid: "'marks'::regclass::oid::text",
+  timeline: "substr(pg_walfile_name(pg_current_wal_lsn()), 1, 8)",
+};
 
 export const postgresDialect: Dialect = {
   name: "postgres",
@@ -29,10 +36,21 @@ export const postgresDialect: Dialect = {
     clusteredTableOptions: "",
   },
 
-  lockSchema: [{ sql: `select pg_advisory_xact_lock(${SCHEMA_LOCK})` }],
+  lineage,
+  gap: { sql: gapSql({ lineage }), prepare: true } as PostgresStatement,
+  durability: {
+    sql: `select current_setting('fsync') = 'on' as fsync,
+      current_setting('full_page_writes') = 'on' as full_page_writes,
+      current_setting('synchronous_commit') <> 'off' as synchronous_commit,
+      current_setting('synchronous_commit') <> 'local' and current_setting('synchronous_standby_names') <> '' as standbys`,
+  },
+  lockShared: [{ sql: `select pg_advisory_xact_lock(${SHARED_LOCK})` }],
   // In id order, so that two nodes never deadlock.
   lockAccounts: (ids) =>
-    prepared("select * from accounts where id = any($1) order by id for no key update", ids),
+    prepared(
+      `select ${ACCOUNT_COLUMNS} from accounts where id = any($1) order by id for no key update`,
+      ids,
+    ),
 
   query: ({ sql, parameters }) => ({ sql, values: parameters }),
 
@@ -44,6 +62,20 @@ export const postgresDialect: Dialect = {
       `insert into ${table} (${columns}) select ${columns} from ${rowsOf(table)}`,
       JSON.stringify(rows),
     ),
+
+  addMany: (table, keys, columns, rows) =>
+    prepared(
+      `insert into ${table} (${keys}, ${columns}) select ${keys}, ${columns} from ${rowsOf(table)}
+       ${addOnConflict(table, keys, columns)}`,
+      JSON.stringify(rows),
+    ),
+
+  catchUpSerial: (table) => [
+    { sql: `select setval(pg_get_serial_sequence('${table}', 'id'), max(id)) from ${table}` },
+  ],
+
+  deleteMany: (table, column, values) =>
+    prepared(`delete from ${table} where ${column} = any($1)`, values),
 
   updateMany: (table, keys, columns, rows) =>
     prepared(

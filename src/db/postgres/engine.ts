@@ -1,7 +1,13 @@
 import pg from "pg";
 import { shortHash } from "../../support/hash.ts";
 import { InputError } from "../../support/input-error.ts";
-import { type AnyRow, DatabaseError, type Engine, type Writer } from "../engine.ts";
+import {
+  type AnyRow,
+  DatabaseError,
+  type Engine,
+  SNAPSHOT_BATCH_ROWS,
+  type Writer,
+} from "../engine.ts";
 import { type PostgresStatement, postgresDialect } from "./dialect.ts";
 
 const CONNECT_TIMEOUT_MS = 5000;
@@ -49,6 +55,23 @@ export function openPostgres(url: string, readTimeoutMs: number | undefined): En
     dialect: postgresDialect,
     read: async (statement) => (await readers.query(toQuery(statement)).catch(rethrow)).rows,
     writer: async () => writerOn(await writers.connect().catch(rethrow)),
+    async snapshot() {
+      const client = await readers.connect().catch(rethrow);
+      const run = async (sql: string) => (await client.query<AnyRow>(sql).catch(rethrow)).rows;
+      const close = async () => client.release(true);
+      // The first read fixes the instant.
+      await run("begin isolation level repeatable read read only; select 1").catch((error) =>
+        close().then(() => Promise.reject(error)),
+      );
+      return {
+        async *rowsOf(table) {
+          await run(`declare rows_of_${table} no scroll cursor for select * from ${table}`);
+          const fetch = () => run(`fetch ${SNAPSHOT_BATCH_ROWS} from rows_of_${table}`);
+          for (let batch = await fetch(); batch.length > 0; batch = await fetch()) yield batch;
+        },
+        close,
+      };
+    },
     async checkSettings() {
       const { rows } = await readers.query("show server_encoding").catch(rethrow);
       const encoding = rows[0].server_encoding;

@@ -1,4 +1,6 @@
+import { ACCOUNT_COLUMNS, addOnConflict } from "../common-sql.ts";
 import type { AnyRow, Dialect } from "../engine.ts";
+import { gapSql } from "../gap.ts";
 import { BEGIN, type SqliteStatement } from "./protocol.ts";
 
 /** Its rows are found by hash through `KeyIndex`, not by SQL. */
@@ -18,8 +20,10 @@ export const sqliteDialect: Dialect = {
   },
 
   // BEGIN IMMEDIATE has locked the whole database.
-  lockSchema: [],
-  lockAccounts: (ids) => sqliteDialect.selectMany("accounts", "id", ids),
+  lockShared: [],
+  lockAccounts: (ids) => sqliteDialect.selectMany("accounts", "id", ids, [ACCOUNT_COLUMNS]),
+  durability: { sql: "select synchronous >= 2 as synchronous from pragma_synchronous" },
+  gap: { sql: gapSql({}) },
 
   query: ({ sql, parameters }) => ({ sql, values: parameters }),
 
@@ -41,6 +45,22 @@ export const sqliteDialect: Dialect = {
     hashAt: table === KEYS ? columns.indexOf("hash") : undefined,
     ...endToEnd(columns, rows),
   }),
+
+  addMany(table, keys, columns, rows): SqliteStatement {
+    const all = [...keys, ...columns];
+    return {
+      sql: `insert into ${table} (${all}) values (${all.map(() => "?")}) ${addOnConflict(table, keys, columns)}`,
+      bulk: "each",
+      ...endToEnd(all, rows),
+    };
+  },
+
+  catchUpSerial: () => [],
+
+  deleteMany(table, column, values): SqliteStatement {
+    const sql = `delete from ${table} where ${table === KEYS ? "id" : column} = ?`;
+    return { sql, values, bulk: "each", width: 1, hashAt: table === KEYS ? 0 : undefined };
+  },
 
   updateMany(table, keys, columns, rows): SqliteStatement {
     const bind = (column: string) => `${column} = ?`;

@@ -42,6 +42,8 @@ export function openSqlite(location: string, create: boolean): Engine {
       };
     },
 
+    snapshot: async () => (await import("./snapshot.ts")).snapshotOf(path),
+
     collect: () => writer?.collect(),
 
     async close() {

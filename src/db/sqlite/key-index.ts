@@ -23,6 +23,7 @@ interface Slice {
  *
  * Memory is only a cache of rows in the table. `key_index_progress` says how far each slice is
  * indexed, and `catchUp` reads what lies beyond, be it from before a crash or from another process.
+ * It may name a row that retention has deleted. Ids are never reused, so that finds nothing.
  * Use it only under the write lock, and discard it after a rollback.
  */
 export class KeyIndex {
@@ -30,6 +31,7 @@ export class KeyIndex {
   readonly #rowsAfter: Sqlite.Statement<[number], { id: number; hash: string }>;
   readonly #lookUp: Sqlite.Statement<[string], number>;
   readonly #store: Sqlite.Statement<[string, number]>;
+  readonly #isStored: Sqlite.Statement<[number]>;
   readonly #storeProgress: Sqlite.Statement<[string, number]>;
   #lastId: number;
   #lastMergeId: number;
@@ -39,7 +41,10 @@ export class KeyIndex {
     this.#lookUp = db
       .prepare<[string], number>("select key_id from key_index where hash = ?")
       .pluck();
-    this.#store = db.prepare("insert or replace into key_index values (?, ?)");
+    this.#store = db.prepare(
+      "insert or replace into key_index select ?, id from idempotency_keys where id = ?",
+    );
+    this.#isStored = db.prepare("select 1 from idempotency_keys where id = ?");
     this.#storeProgress = db.prepare("insert or replace into key_index_progress values (?, ?)");
 
     const progress = db
@@ -70,8 +75,10 @@ export class KeyIndex {
   /** Notes a row that was just appended. */
   add(hash: string, id: number): void {
     const { unindexed } = this.#sliceOf(hash);
-    const sizeBefore = unindexed.size;
-    if (unindexed.set(hash, id).size === sizeBefore) throw new Error("a key was stored twice");
+    const earlier = unindexed.get(hash);
+    if (earlier !== undefined && this.#isStored.get(earlier))
+      throw new Error("a key was stored twice");
+    unindexed.set(hash, id);
     this.#lastId = id;
     if (id - this.#lastMergeId >= KEYS_PER_MERGE) this.#mergeStalestSlice();
   }

@@ -2,59 +2,81 @@
 import type { FastifyInstance } from "fastify";
 import Type, { type Static } from "typebox";
 import {
-  DEFAULT_CREDENTIAL_NAME,
-  issueCredential,
+  addCredential,
+  DEFAULT_TRAITS,
   listCredentials,
   revokeCredential,
   type StoredCredential,
 } from "../../accounts/credentials.ts";
+import { covers, grantOf, PERMISSIONS, parseGrant } from "../../accounts/permissions.ts";
 import type { Database } from "../../db/database.ts";
 import { isoTime } from "../../support/time.ts";
-import { limitReached } from "../api-error.ts";
+import { ApiError } from "../api-error.ts";
 import { unauthorized } from "../auth.ts";
-import { type ById, flag, optionalText, pathId } from "../schemas.ts";
+import { among, type ById, flag, optionalList, optionalText, pathId } from "../schemas.ts";
 import { assertOneLine } from "../validation.ts";
 import { noSuch } from "./errors.ts";
 
-const MAX_KEYS = 1000;
-
 // Every field has a default, so no body at all will do.
 const KeyBody = Type.Object(
-  { name: optionalText(0, 255), detach: flag() },
+  {
+    name: optionalText(0, 255),
+    detach: flag(),
+    permissions: optionalList(100, among(PERMISSIONS), "permissions"),
+  },
   { nullable: true, description: "a JSON object" },
 );
 
+const beyondOwn = () =>
+  new ApiError(403, "forbidden", "That key has a permission that this one lacks.");
+
 export function apiKeyRoutes(app: FastifyInstance, db: Database): void {
   app.get("/keys", async ({ caller }) => ({
-    items: (await listCredentials(db, caller.accountId)).map(viewOf),
+    items: (await listCredentials(db, caller.accountId, await db.nowMs())).map(viewOf),
   }));
 
   app.post<{ Body: Static<typeof KeyBody> | undefined }>(
     "/keys",
     { schema: { body: KeyBody } },
     async ({ caller, body }, reply) => {
-      const { accountId, credentialId: minted_by } = caller;
-      const name = body?.name?.trim() || DEFAULT_CREDENTIAL_NAME;
+      const name = body?.name?.trim() || DEFAULT_TRAITS.name;
       assertOneLine("name", name);
-      const { credential, stored } = await db.transaction([accountId], async (tx) => {
-        const standing = await listCredentials(tx, accountId);
-        // A key that was revoked a moment ago must not leave an heir behind.
-        if (!standing.some(({ id }) => id === minted_by)) throw unauthorized();
-        if (standing.length >= MAX_KEYS) throw limitReached("keys", MAX_KEYS);
-        return issueCredential(tx, accountId, { name, minted_by, detached: body?.detach ? 1 : 0 });
+      const grant = body?.permissions ? parseGrant(body.permissions) : caller.grant;
+      if (!covers(caller.grant, grant)) throw beyondOwn();
+      const added = await db.transaction([caller.accountId], async (tx) => {
+        // One that has just been revoked, or is on its way out, must not leave an heir behind.
+        const [minter] = await tx.rowsBy("credentials", "id", [caller.credentialId]);
+        if (minter?.revoked_at_ms !== null) throw unauthorized();
+        return addCredential(tx, caller.accountId, {
+          name,
+          permissions: grant && JSON.stringify(grant),
+          minted_by: caller.credentialId,
+          detached: body?.detach ? 1 : 0,
+        });
       });
-      return reply.code(201).send({ ...viewOf(stored), key: credential.secretAccessKey });
+      return reply
+        .code(201)
+        .send({ ...viewOf(added.stored), key: added.credential.secretAccessKey });
     },
   );
 
   app.delete<ById>("/keys/:id", async ({ caller, params }, reply) => {
     const [credential] = await db.rowsBy("credentials", "id", [pathId(params.id)]);
     if (credential?.account_id !== caller.accountId) throw noSuch("key");
+    if (!covers(caller.grant, grantOf(credential))) throw beyondOwn();
     await revokeCredential(db, credential);
     return reply.code(204).send();
   });
 }
 
-function viewOf({ id, name, masked_secret, created_at_ms, minted_by }: StoredCredential) {
-  return { id, name, masked: masked_secret, created: isoTime(created_at_ms), minted_by };
+function viewOf(credential: StoredCredential) {
+  const { id, name, masked_secret: masked, created_at_ms, minted_by } = credential;
+  return {
+    id,
+    name,
+    masked,
+    created: isoTime(created_at_ms),
+    minted_by,
+    permissions: grantOf(credential) ?? undefined,
+  };
 }

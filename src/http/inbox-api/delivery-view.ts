@@ -8,7 +8,7 @@ import {
   skipReasonOf,
   submittedAtMs,
 } from "../../messages/nudge-outcomes.ts";
-import { timeOrNull } from "./fields.ts";
+import { timeOrNull } from "../../support/time.ts";
 
 interface Setback {
   readonly reason: string | null | undefined;

@@ -5,8 +5,8 @@ import type { Database } from "../../db/database.ts";
 import { INBOX_EVENT_TYPES } from "../../messages/nudge-events.ts";
 import { MINUTE_MS } from "../../support/clock.ts";
 import { newId } from "../../support/ids.ts";
-import { maskSecret } from "../../support/masks.ts";
-import { isoTime } from "../../support/time.ts";
+import { maskSecret } from "../../support/secrets.ts";
+import { isoTime, timeOrNull } from "../../support/time.ts";
 import type { AddressGuard } from "../../webhooks/address-guard.ts";
 import {
   type Endpoint,
@@ -29,7 +29,6 @@ import {
 } from "../schemas.ts";
 import { assertStorable, parseWebhookUrl } from "../validation.ts";
 import { noSuch } from "./errors.ts";
-import { timeOrNull } from "./fields.ts";
 
 const TESTS_A_MINUTE = 10;
 

@@ -3,7 +3,6 @@ import { RECIPIENT_ADDRESSES } from "../../recipients/addresses.ts";
 import { personOf } from "../../recipients/directory.ts";
 import type { Contact } from "../../recipients/opt-outs.ts";
 import { isInRefusedRange } from "../../recipients/phone-ranges.ts";
-import { isoTime } from "../../support/time.ts";
 import { ApiError, invalid } from "../api-error.ts";
 import { assertStorable } from "../validation.ts";
 
@@ -32,6 +31,3 @@ export function parsePhone(path: string, typed: string): string {
     : `must be ${expected}`;
   throw new ApiError(422, "sms.phone_invalid", `${path} ${problem}.`);
 }
-
-export const timeOrNull = (ms: number | null | undefined) =>
-  typeof ms === "number" ? isoTime(ms) : null;

@@ -4,9 +4,10 @@ import type { Database } from "../../db/database.ts";
 import { changePhone, type SmsStanding, smsStandingOf } from "../../inbox/consent.ts";
 import type { Contact } from "../../recipients/opt-outs.ts";
 import { maskPhone } from "../../recipients/phone.ts";
+import { timeOrNull } from "../../support/time.ts";
 import { ApiError } from "../api-error.ts";
 import { jsonObject } from "../schemas.ts";
-import { IN_PATH, parsePerson, parsePhone, timeOrNull } from "./fields.ts";
+import { IN_PATH, parsePerson, parsePhone } from "./fields.ts";
 
 const PhoneBody = jsonObject({ phone: Type.String({ description: "a string" }) });
 

@@ -13,6 +13,9 @@ import { parsePerson, parsePhone } from "./fields.ts";
 const optionalAmong = <Value extends string>(values: readonly Value[]) =>
   optional<Value>(["string"], { ...among(values), enum: [...values, null] });
 
+/** What a single push can hold. An item of a batch gets no more. */
+const MAX_BODY_LENGTH = 2 * 1024 * 1024;
+
 const PushBody = jsonObject({
   recipient_email: text(1, 512),
   subject: text(1, 255),
@@ -69,6 +72,8 @@ export function parsePush(reader: Reader, accountId: number, body: unknown): Pus
   const optInSource = body.whatsapp_opt_in?.source;
   assertNotBlank("subject", body.subject);
   assertNotBlank("body", body.body);
+  if (body.body.length > MAX_BODY_LENGTH)
+    throw invalid("body", `must be at most ${MAX_BODY_LENGTH} characters`);
   if (optInSource) assertNotBlank("whatsapp_opt_in.source", optInSource);
   const sendAtMs = typeof send_at === "string" ? parseTime(send_at) : undefined;
   if (typeof send_at === "string" && sendAtMs === undefined)

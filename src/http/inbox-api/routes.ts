@@ -1,5 +1,6 @@
 import type { FastifyInstance } from "fastify";
-import type { Authenticator } from "../../accounts/credentials.ts";
+import { accountById } from "../../accounts/accounts.ts";
+import type { Authenticator } from "../../accounts/authenticator.ts";
 import { creditsOf } from "../../billing/credits.ts";
 import type { Database } from "../../db/database.ts";
 import type { Site } from "../../inbox/nudger.ts";
@@ -7,7 +8,7 @@ import type { Intake } from "../../messages/intake.ts";
 import type { Logger } from "../../support/log.ts";
 import type { AddressGuard } from "../../webhooks/address-guard.ts";
 import type { Poster } from "../../webhooks/poster.ts";
-import { authenticate, BEARER, unauthorized } from "../auth.ts";
+import { assignPermissions, authenticate, BEARER } from "../auth.ts";
 import { acceptOnlyJson } from "../json-body.ts";
 import { apiKeyRoutes } from "./api-keys.ts";
 import { endpointRoutes } from "./endpoints.ts";
@@ -19,6 +20,29 @@ import { pushRoutes } from "./push.ts";
 import { retractAndResendRoutes } from "./retract-and-resend.ts";
 
 const MAX_BODY_BYTES = 2 * 1024 * 1024;
+
+const PERMISSIONS = {
+  "POST /messages": "messages.send",
+  "POST /messages/batch": "messages.send",
+  "POST /messages/:id/retract": "messages.send",
+  "POST /messages/:id/sms": "messages.send",
+  "POST /messages/:id/whatsapp": "messages.send",
+  "GET /messages": "messages.read",
+  "GET /messages/:id": "messages.read",
+  "GET /credits": "quotas.read",
+  "GET /recipients/:email/sms": "recipients.read",
+  "PUT /recipients/:email/phone": "recipients.write",
+  "DELETE /recipients/:email/phone": "recipients.write",
+  "POST /recipients/:email/erase": "recipients.erase",
+  "POST /recipients/:email/whatsapp/erase": "recipients.erase",
+  "GET /keys": "keys.read",
+  "POST /keys": "keys.write",
+  "DELETE /keys/:id": "keys.write",
+  "GET /webhook-endpoints": "webhooks.read",
+  "POST /webhook-endpoints": "webhooks.write",
+  "POST /webhook-endpoints/:id/test": "webhooks.write",
+  "DELETE /webhook-endpoints/:id": "webhooks.write",
+} as const;
 
 interface Services {
   readonly db: Database;
@@ -34,6 +58,7 @@ export async function inboxApiRoutes(app: FastifyInstance, services: Services) {
   const { db, authenticator, intake, guard, poster, site, log } = services;
   // The contract has no error for a wrong content type, so a body is JSON whatever it is called.
   acceptOnlyJson(app, "*");
+  assignPermissions(app, PERMISSIONS);
   app.addHook("onRoute", (route) => {
     route.bodyLimit ??= MAX_BODY_BYTES;
   });
@@ -53,9 +78,7 @@ export async function inboxApiRoutes(app: FastifyInstance, services: Services) {
     endpointRoutes(others, db, guard, poster);
 
     others.get("/credits", async ({ caller }) => {
-      const [account] = await db.rowsBy("accounts", "id", [caller.accountId]);
-      if (!account) throw unauthorized();
-      const { balance, threshold } = creditsOf(account);
+      const { balance, threshold } = creditsOf(await accountById(db, caller.accountId));
       return { balance, threshold, low_balance: balance < threshold };
     });
   });

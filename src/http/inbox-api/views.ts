@@ -6,8 +6,7 @@ import type { Update } from "../../inbox/updates.ts";
 import { extrasOf } from "../../messages/content.ts";
 import type { Message } from "../../messages/message.ts";
 import { linkOf } from "../../messages/nudge-link.ts";
-import { isoTime } from "../../support/time.ts";
-import { timeOrNull } from "./fields.ts";
+import { isoTime, timeOrNull } from "../../support/time.ts";
 
 export function summaryOf({
   id,

@@ -73,7 +73,11 @@ function timeOf({ status, created_at_ms, updated_at_ms }: Update): Html {
 /** A link takes in brackets that it opens, and leaves out the punctuation of its sentence. */
 const LINK = /(https?:\/\/[^\s<>"()]+(?:\([^\s<>"()]*\)[^\s<>"()]*){0,4}(?<![.,;:!?'\]]))/i;
 
+/** More would be no use to a reader, and would make the page slow to build. */
+const MAX_LINKS = 200;
+
 function withLinks(text: string): Html {
-  const parts = text.split(LINK);
-  return html`${parts.map((part, index) => (index % 2 ? html`<a href="${part}" rel="noreferrer">${part}</a>` : part))}`;
+  const parts = text.split(LINK, 2 * MAX_LINKS);
+  const rest = text.slice(parts.join("").length);
+  return html`${parts.map((part, index) => (index % 2 ? html`<a href="${part}" rel="noreferrer">${part}</a>` : part))}${rest}`;
 }

@@ -7,7 +7,7 @@ import { listMessages } from "../../messages/history.ts";
 import type { Message } from "../../messages/message.ts";
 import { TrackedMessage } from "../../messages/tracked.ts";
 import { indexBy } from "../../support/collections.ts";
-import { ApiError, notFound } from "../api-error.ts";
+import { ApiError, held, notFound } from "../api-error.ts";
 import { type ById, pathId } from "../schemas.ts";
 import { parsePaging } from "./fields.ts";
 import { HistoryQuery, parseFilter } from "./history-query.ts";
@@ -83,6 +83,7 @@ export function messageRoutes(app: FastifyInstance, db: Database): void {
       kind: "cancelled",
     });
     if (!tracked) throw noSuchMessage();
+    if (tracked === "held") throw held();
     const view = viewOf(tracked);
     // Cancelling an operator's resend leaves the message as unknown as it was.
     const stoppedResend = view.status === "UNKNOWN" && tracked.rulings.at(-1)?.kind === "cancelled";

@@ -1,5 +1,6 @@
-import type { FastifyInstance } from "fastify";
+import type { FastifyInstance, FastifyRequest } from "fastify";
 import type { Static } from "typebox";
+import { allows } from "../../accounts/permissions.ts";
 import {
   DEFAULT_RULES,
   listProfiles,
@@ -15,6 +16,7 @@ import { MESSAGE_EVENT_TYPES } from "../../messages/events.ts";
 import type { AddressGuard } from "../../webhooks/address-guard.ts";
 import { addEndpoint, type Endpoint, removeEndpoint } from "../../webhooks/endpoints.ts";
 import { ApiError, invalid, notFound } from "../api-error.ts";
+import { forbidden } from "../auth.ts";
 import { type ById, pathNumber } from "../schemas.ts";
 import { assertStorable, parseWebhookUrl } from "../validation.ts";
 import { parsePaging } from "./fields.ts";
@@ -26,7 +28,14 @@ interface Write extends ById {
 }
 
 export function profileRoutes(app: FastifyInstance, db: Database, guard: AddressGuard): void {
-  const withBody = { schema: { body: ProfileBody } };
+  const withBody = {
+    schema: { body: ProfileBody },
+    // Else this permission alone would lead every message's events anywhere.
+    async preHandler({ caller, body }: FastifyRequest<Write>) {
+      const setsWebhook = body.webhookUrl !== undefined || body.failoverUrl !== undefined;
+      if (setsWebhook && !allows(caller.grant, "webhooks.write")) throw forbidden("webhooks.write");
+    },
+  };
 
   app.get<{ Querystring: Static<typeof SearchQuery> }>(
     "/messaging-profiles",

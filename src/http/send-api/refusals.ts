@@ -11,7 +11,11 @@ export function refusalError(refusal: Refusal, nowMs: number): ApiError {
   const { reason } = refusal;
   switch (reason) {
     case "plan_restricted":
-      return new ApiError(403, reason, `The ${refusal.plan} plan does not include this type.`);
+      return new ApiError(
+        403,
+        reason,
+        `The ${refusal.plan} plan does not include ${refusal.what}.`,
+      );
     case "sender_not_provisioned":
       return new ApiError(422, reason, "from is not one of this account's senders.");
     case "country_not_allowed":
@@ -40,9 +44,9 @@ export function refusalError(refusal: Refusal, nowMs: number): ApiError {
     }
     case "quota_exceeded": {
       const { country, limit, used } = refusal;
-      const quota = refusal.quota === "smsSegments" ? "sms_segments" : "mms_messages";
+      const quota = refusal.quota.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`);
       const resetsAt = new Date(refusal.retryAtMs).toISOString();
-      const message = `This send would pass the monthly quota ${quota} for ${country}: ${used} of ${limit} are used.`;
+      const message = `This send would pass the monthly quota ${quota}${country ? ` for ${country}` : ""}: ${used} of ${limit} are used.`;
       return new ApiError(429, reason, message, {
         headers: retryAfter(refusal, nowMs),
         fields: { quota, country, limit, used, resetsAt },

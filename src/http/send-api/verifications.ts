@@ -48,7 +48,11 @@ export function verifyRoutes(addRoute: AddKeyedRoute, db: Database): void {
     answer: (verdict, nowMs, requestId) =>
       "reason" in verdict
         ? storedError(startError(verdict, nowMs), requestId)
-        : { status: 201, body: JSON.stringify(viewOf(verdict, nowMs)), mentions: [verdict.id] },
+        : {
+            status: 201,
+            body: JSON.stringify(viewOf(verdict, nowMs)),
+            mentions: [verdict.id, verdict.message_id],
+          },
   });
 
   addRoute({

@@ -50,6 +50,9 @@ export const resend: ProviderType<typeof ResendSettings, OutgoingEmail> = {
             ? readEvent(callback.body)
             : { kind: "forged" }),
       deduplication: { windowMs: REPLAY_WINDOW_MS, scope: shortHash(`${baseUrl} ${apiKey}`) },
+      // A key that may only send is refused here, in words of its own.
+      check: (timeoutMs) =>
+        endpoint.check("/domains", usualHeaders, timeoutMs, /restricted_api_key/),
       close: () => endpoint.close(),
     };
   },

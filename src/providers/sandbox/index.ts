@@ -10,6 +10,7 @@ export const sandbox: ConfiguredProvider = {
   timeoutMs: 1000,
   provider: {
     send: async () => ({ kind: "accepted", delivered: true }),
+    check: async () => undefined,
     close: async () => {},
   },
 };

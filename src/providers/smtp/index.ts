@@ -1,4 +1,5 @@
 import type { OutgoingEmail, ProviderType } from "../provider.ts";
+import { checkLogin } from "./check.ts";
 import { compose } from "./compose.ts";
 import { outcomeOf } from "./outcomes.ts";
 import { SessionPool } from "./pool.ts";
@@ -9,7 +10,8 @@ export const smtp: ProviderType<typeof SmtpSettings, OutgoingEmail> = {
   settings: SmtpSettings,
 
   create(settings) {
-    const pool = new SessionPool(serverOf(settings));
+    const server = serverOf(settings);
+    const pool = new SessionPool(server);
 
     return {
       async send(message, deadlineMs) {
@@ -20,6 +22,7 @@ export const smtp: ProviderType<typeof SmtpSettings, OutgoingEmail> = {
         if (performance.now() >= deadlineMs) return { kind: "unavailable", code: "timeout" };
         return outcomeOf(await pool.send({ from, recipients, data }, deadlineMs), recipients);
       },
+      check: (timeoutMs) => checkLogin(server, timeoutMs),
       close: async () => pool.close(),
     };
   },

@@ -39,6 +39,7 @@ export const telegram: ProviderType<typeof TelegramSettings, OutgoingText> = {
         return result.kind === "answered" ? throttled.judge(to, outcomeOf(result)) : result;
       },
       readCallback: secret && ((callback) => readUpdate(callback, secret)),
+      check: (timeoutMs) => endpoint.check(`/bot${botToken}/getMe`, HEADERS, timeoutMs),
       close: () => endpoint.close(),
     };
   },

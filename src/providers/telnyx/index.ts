@@ -45,6 +45,7 @@ export const telnyx: ProviderType<typeof TelnyxSettings, OutgoingText> = {
         return result.kind === "answered" ? outcomeOf(result) : result;
       },
       readCallback: receipts && ((callback) => readCallback(callback, receipts.key, Date.now())),
+      check: (timeoutMs) => endpoint.check("/v2/balance", headers, timeoutMs),
       close: () => endpoint.close(),
     };
   },

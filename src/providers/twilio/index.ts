@@ -30,6 +30,7 @@ export const twilio: ProviderType<typeof TwilioSettings, OutgoingText> = {
       readCallback:
         receipts &&
         ((callback) => readCallback(callback, receipts.callbackUrl, receipts.authToken)),
+      check: (timeoutMs) => endpoint.check(`${path}?PageSize=1`, headers, timeoutMs),
       close: () => endpoint.close(),
     };
   },

@@ -1,0 +1,87 @@
+import { findAccount, listAccounts } from "../accounts/accounts.ts";
+import type { Reader } from "../db/reader.ts";
+import type { Verdict } from "../db/tables.ts";
+import { findUnknowns, resolveUnknowns, type UnknownFilter } from "../dispatch/unknowns.ts";
+import type { TrackedMessage } from "../messages/tracked.ts";
+import { InputError } from "../support/input-error.ts";
+import { DATE_OR_TIME_FORM, isoTime, parseDateOrTime } from "../support/time.ts";
+import type { Admin } from "./admin.ts";
+
+export type Filter = Readonly<
+  Partial<Record<"account" | "provider" | "code" | "since" | "until", string>>
+>;
+
+export interface Resolving extends Filter {
+  readonly verdict: Verdict;
+  readonly ids?: readonly string[];
+  readonly all?: boolean;
+  readonly dryRun?: boolean;
+  readonly by?: string;
+  readonly note?: string;
+}
+
+export async function list({ db }: Admin, filter: Filter) {
+  const names = new Map((await listAccounts(db)).map(({ id, name }) => [id, name]));
+  const unknowns = [];
+  for await (const batch of findUnknowns(db, await filterOf(db, filter))) {
+    unknowns.push(...batch.map((tracked) => describe(tracked, names)));
+  }
+  return { unknowns };
+}
+
+export async function resolve({ db, name }: Admin, input: Resolving) {
+  const { verdict, ids = [], all, dryRun = false, note } = input;
+  const filter = { ...(await filterOf(db, input)), ids: ids.length > 0 ? ids : undefined };
+  if (!all && Object.values(filter).every((value) => value === undefined)) {
+    throw new InputError("Say which: give message ids, a filter such as --provider, or --all.");
+  }
+  const by = input.by?.trim() || name;
+  const found = await resolveUnknowns(db, filter, { verdict, by, note }, { dryRun });
+  const foundIds = new Set(found.map(({ messageId }) => messageId));
+  const missing = ids.filter((id) => !foundIds.has(id));
+  const resolved = found.filter(({ obstacle }) => !obstacle).map(({ messageId }) => messageId);
+  const skipped = [
+    ...found.flatMap(({ messageId, obstacle }) => (obstacle ? { messageId, obstacle } : [])),
+    ...missing.map((messageId) => ({ messageId, obstacle: "not_unknown" as const })),
+  ];
+  return { verdict, by, dryRun, resolved, skipped };
+}
+
+async function filterOf(reader: Reader, filter: Filter): Promise<UnknownFilter> {
+  const { account, provider, code } = filter;
+  const [sinceMs, untilMs] = (["since", "until"] as const).map((name) => {
+    const typed = filter[name];
+    const timeMs = typed === undefined ? undefined : parseDateOrTime(typed.trim());
+    if (typed !== undefined && timeMs === undefined)
+      throw new InputError(`${name} must be ${DATE_OR_TIME_FORM}.`);
+    return timeMs;
+  });
+  const accountId = account === undefined ? undefined : (await findAccount(reader, account)).id;
+  return { accountId, provider, code, sinceMs, untilMs };
+}
+
+function describe(tracked: TrackedMessage, accountNames: ReadonlyMap<number, string>) {
+  const { message, attempts, rulings } = tracked;
+  const call = attempts
+    .sort((a, b) => a.number - b.number)
+    .findLast(({ outcome }) => outcome === "unknown");
+  return {
+    messageId: message.id,
+    account: accountNames.get(message.account_id),
+    type: message.type,
+    from: message.sender,
+    to: tracked.having("unknown").map(({ address }) => address),
+    provider: call?.provider,
+    code: call?.error_code,
+    calledAt: call && isoTime(call.started_at_ms),
+    replayAt: call?.replay_at_ms ? isoTime(call.replay_at_ms) : null,
+    decisions: rulings
+      .filter(({ decided_by }) => decided_by !== null)
+      .map(({ kind, decided_by, note, created_at_ms }) => ({
+        verdict: kind,
+        by: decided_by,
+        note,
+        at: isoTime(created_at_ms),
+      })),
+  };
+}

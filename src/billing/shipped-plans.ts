@@ -1,0 +1,88 @@
+import { MICROS_PER_DOLLAR as DOLLAR } from "./money.ts";
+import { MAX_MICROS, type Terms } from "./terms.ts";
+
+export const SELF_HOSTED: Terms = {
+  smsMicros: 4500,
+  smsTollFreeMicros: 5500,
+  smsShortCodeMicros: 7000,
+  mmsMicros: 13_500,
+  mmsTollFreeMicros: 16_000,
+  mmsShortCodeMicros: 18_000,
+  rcsMicros: 13_500,
+  whatsappMicros: 4500,
+  telegramMicros: 4500,
+  emailMicros: 200,
+  verifyMicros: 35_000,
+  smsPassthroughMicros: 0,
+  mmsPassthroughMicros: 0,
+  rcsSetupMicros: 0,
+  prepaid: false,
+  welcomeMicros: 0,
+  maxBalanceMicros: MAX_MICROS,
+  lowBalanceMicros: null,
+  minimumMicros: 0,
+  minimumOnlyIfPaid: false,
+  freeDays: 0,
+  termMonths: 0,
+  requestsPerSecond: null,
+  burst: 200,
+  smsSegments: null,
+  mmsMessages: null,
+  emailRecipients: null,
+  verifications: null,
+  // These two guard against SMS pumping, so every plan has them.
+  codesPerAccount: 1000,
+  codesPerPrefix: 30,
+  credentials: 1000,
+  emailDomains: null,
+  restrictedContent: true,
+};
+
+const CONTRACT: Terms = {
+  ...SELF_HOSTED,
+  prepaid: true,
+  rcsSetupMicros: 1000 * DOLLAR,
+  lowBalanceMicros: 100 * DOLLAR,
+};
+
+/** Each stands until the operator edits it. From then on the database's copy does. */
+export const SHIPPED_PLANS: ReadonlyMap<string, Terms> = new Map(
+  Object.entries({
+    "self-hosted": SELF_HOSTED,
+    starter: {
+      ...SELF_HOSTED,
+      smsMicros: 6500,
+      smsTollFreeMicros: 6500,
+      smsShortCodeMicros: 6500,
+      mmsMicros: null,
+      mmsTollFreeMicros: null,
+      mmsShortCodeMicros: null,
+      rcsMicros: null,
+      whatsappMicros: 6500,
+      telegramMicros: null,
+      emailMicros: 1000,
+      prepaid: true,
+      welcomeMicros: 25 * DOLLAR,
+      maxBalanceMicros: 500 * DOLLAR,
+      lowBalanceMicros: 5 * DOLLAR,
+      minimumMicros: 49 * DOLLAR,
+      minimumOnlyIfPaid: true,
+      requestsPerSecond: 100,
+      smsSegments: 100_000,
+      credentials: 1,
+      emailDomains: 1,
+      restrictedContent: false,
+    },
+    scale: {
+      ...CONTRACT,
+      minimumMicros: 1000 * DOLLAR,
+      freeDays: 30,
+      termMonths: 12,
+      requestsPerSecond: 1000,
+      burst: 2000,
+      smsSegments: 10_000_000,
+      mmsMessages: 1_000_000,
+    },
+    volume: { ...CONTRACT, requestsPerSecond: 10_000, burst: 20_000 },
+  }),
+);
