@@ -90,6 +90,20 @@ export class FakeHttpProvider extends FakeProvider {
         response.writeHead(status, { "content-type": "application/json", ...headers });
         response.end(typeof content === "string" ? content : JSON.stringify(content));
       };
+      // A GET is a check of the login. Each kind has its secret in a header or in the path.
+      if (request.method === "GET") {
+        const { authToken, apiKey, accessToken, botToken } = this.settings;
+        const {
+          url,
+          headers: { authorization = "" },
+        } = request;
+        const shown =
+          url + (authorization.startsWith("Basic ") ? atob(authorization.slice(6)) : authorization);
+        return answer(
+          shown.includes(authToken ?? apiKey ?? accessToken ?? botToken) ? 200 : 401,
+          {},
+        );
+      }
       await this.handle({
         request,
         response,

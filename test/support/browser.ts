@@ -1,20 +1,12 @@
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
 import axe from "axe-core";
 import { chromium } from "playwright-core";
+import { findProgram } from "./programs.ts";
 
-const NAMES = ["chromium", "chromium-browser", "google-chrome"];
 const OFFLINE = ["gpu", "quic", "background-networking", "component-update", "sync"];
 
 const executablePath =
   process.env.SENDONCE_TEST_CHROMIUM ??
-  (process.env.PATH ?? "")
-    .split(delimiter)
-    .flatMap((folder) => NAMES.map((name) => join(folder, name)))
-    .find(existsSync);
-
-if (!executablePath && process.env.CI)
-  throw new Error("Chromium is not installed. Under CI its tests must run.");
+  findProgram("chromium", "chromium-browser", "google-chrome");
 
 export const hasBrowser = executablePath !== undefined;
 

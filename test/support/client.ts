@@ -80,7 +80,7 @@ export class Client {
       headers: response.headers,
       replayed: response.headers["idempotency-replayed"] === "true",
       text,
-      body: text ? JSON.parse(text) : undefined,
+      body: text && /json/.test(response.headers["content-type"]) ? JSON.parse(text) : undefined,
     };
   }
 }

@@ -61,8 +61,9 @@ export async function adminApiRoutes(
       bodyLimit: name === "opt-out import" ? MAX_IMPORT_BYTES : undefined,
       async handler(request, reply) {
         const input = inputOf(request);
-        if (name !== "account statement" || input.format !== "csv")
+        if (name !== "account statement" || input.format !== "csv") {
           return perform(request.admin, name, input as InputOf<typeof name>);
+        }
         const { account, statements } = await perform(
           request.admin,
           name,
