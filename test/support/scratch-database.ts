@@ -5,8 +5,11 @@ import { join } from "node:path";
 import Sqlite from "better-sqlite3";
 import pg from "pg";
 
-/** An empty database and a folder beside it. With no `postgresUrl` it is a SQLite file. */
-export async function scratchDatabase(postgresUrl) {
+/**
+ * A new database and a folder beside it. With no `postgresUrl` it is a SQLite file. It is empty,
+ * unless `template` names a PostgreSQL database to copy.
+ */
+export async function scratchDatabase(postgresUrl, template = "default") {
   const folder = mkdtempSync(join(tmpdir(), "sendonce-"));
   const removeFolder = () => rmSync(folder, { recursive: true, force: true });
 
@@ -21,9 +24,10 @@ export async function scratchDatabase(postgresUrl) {
   }
 
   const name = `sendonce_${randomUUID().replaceAll("-", "")}`;
-  await onPostgres(postgresUrl, `create database ${name}`);
+  await onPostgres(postgresUrl, `create database ${name} template ${template}`);
   const location = Object.assign(new URL(postgresUrl), { pathname: name }).href;
   return {
+    name,
     folder,
     location,
     sql: (text) => onPostgres(location, text),

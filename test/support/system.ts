@@ -10,6 +10,7 @@ import { topUp } from "../../src/billing/payments.ts";
 import { Config } from "../../src/cli/config.ts";
 import { startGateway } from "../../src/cli/gateway.ts";
 import { openDatabase } from "../../src/db/database.ts";
+import { Reader } from "../../src/db/reader.ts";
 import { createLogger } from "../../src/support/log.ts";
 import { FakeTwilio } from "../fakes/twilio.ts";
 import { postCallback } from "./callbacks.ts";
@@ -30,7 +31,7 @@ export const PUBLIC_URL = "https://gateway.invalid/texts";
 export async function startSystem(options = {}) {
   const { nodeCount = onPostgres ? 2 : 1, main = {}, accept = {} } = options;
   const { Fake = FakeTwilio, others = {}, allowNetworks = ["127.0.0.1/32"] } = options;
-  const database = await scratchDatabase(inject("postgresUrl"));
+  const database = await scratchDatabase(inject("postgresUrl"), inject("postgresTemplate"));
   const proxy = onPostgres ? await startProxy(database.location) : undefined;
   const fakes = {};
   for (const [name, Kind] of Object.entries({ main: Fake, spare: FakeTwilio, ...others })) {
@@ -103,7 +104,7 @@ export async function startSystem(options = {}) {
 
   onTestFinished(async () => {
     await Promise.all([...Object.values(fakes).map((fake) => fake.stop()), system.stop()]);
-    const { checks } = await audit(db);
+    const { checks } = await audit(oneAtATime(db));
     await db.close();
     proxy?.stop();
     await database.remove();
@@ -117,6 +118,13 @@ export async function startSystem(options = {}) {
 export async function startWithAccount(options = {}) {
   const system = await startSystem(options);
   return { system, main: system.main, twilio: system.main, acme: await system.account(options) };
+}
+
+/** Reads that go together each open a connection, which takes longer than they do. */
+function oneAtATime(db) {
+  let last = Promise.resolve();
+  const run = (statement) => (last = last.then(() => db.run(statement)));
+  return Object.assign(new Reader(db), { run });
 }
 
 async function openTestAccount(db, nodes, { channel, from }, settings = {}) {
