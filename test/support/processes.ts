@@ -5,9 +5,11 @@ import { fileURLToPath } from "node:url";
 
 export const EXECUTABLE = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
 
-// Whoever runs the tests may have a gateway of their own configured.
+// Whoever runs the tests may have a gateway of their own configured. Or extra certificates,
+// which no test needs and which Node parses for 50 ms at each start.
+const NOT_INHERITED = /^(SENDONCE_|NODE_EXTRA_CA_CERTS$)/;
 const environment = (extra) => ({
-  ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !/^SENDONCE_/.test(name))),
+  ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !NOT_INHERITED.test(name))),
   ...extra,
 });
 
