@@ -16,7 +16,14 @@ export default defineConfig({
     maxWorkers: Math.min(availableParallelism() + 1, 8),
     projects: [
       { test: { ...common, name: "unit", include: ["test/{unit,providers}/*.test.ts"] } },
-      { test: { ...onBothEngines, name: "sqlite", provide: { engine: "sqlite" } } },
+      {
+        test: {
+          ...onBothEngines,
+          name: "sqlite",
+          provide: { engine: "sqlite" },
+          setupFiles: "test/support/reuse-threads.ts",
+        },
+      },
       {
         test: {
           ...onBothEngines,
