@@ -1,7 +1,7 @@
 # The full image has the compiler that better-sqlite3 may need.
 FROM node:20-bookworm AS build
 WORKDIR /app
-COPY package.json package-lock.json tsconfig.json ./
+COPY package.json package-lock.json tsconfig.json bundle.js ./
 COPY src src
 RUN npm ci && npm prune --omit=dev --ignore-scripts
 
