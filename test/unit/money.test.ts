@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { nextAnniversaryMs } from "../../src/billing/calendar.ts";
 import { formatDollars, parseDollars } from "../../src/billing/money.ts";
-import { nextAnniversaryMs } from "../../src/billing/periods.ts";
 
 test("dollars are read exactly", () => {
   const typed = ["25", " $25.10 ", ".5", "0.000001", "999999999.999999"];
