@@ -36,9 +36,11 @@ export function changeAccount(db: Database, id: number, changes: AccountChanges)
     const account = tx.account(id);
     const flag = (wanted: boolean | undefined, current: 0 | 1) => ((wanted ?? current) ? 1 : 0);
     const paused = changes.paused ?? account.paused_at_ms !== null;
+    const isMoving = changes.plan !== undefined && changes.plan !== account.plan;
     tx.updateAccount({
       id,
-      own_terms: changedTerms(account, changes.terms),
+      // What was negotiated for one plan does not follow the account to another.
+      own_terms: changedTerms(isMoving ? "{}" : account.own_terms, changes.terms),
       paid: flag(changes.paid, account.paid),
       restricted_content: flag(changes.restrictedContent, account.restricted_content),
       requires_key: flag(changes.requiresKey, account.requires_key),
@@ -46,7 +48,6 @@ export function changeAccount(db: Database, id: number, changes: AccountChanges)
       inbox_settings: changedInboxSettings(account, changes.inbox),
       paused_at_ms: paused ? (account.paused_at_ms ?? tx.nowMs) : null,
     });
-    const isMoving = changes.plan !== undefined && changes.plan !== account.plan;
     if (isMoving) await movePlan(tx, account, changes.plan, changes.endTerm);
     if (
       (isMoving || changes.restrictedContent) &&
@@ -61,8 +62,8 @@ export function changeAccount(db: Database, id: number, changes: AccountChanges)
   });
 }
 
-function changedTerms({ own_terms }: Account, changes: AccountChanges["terms"]): string {
-  const terms = Object.entries({ ...JSON.parse(own_terms), ...changes }).filter(
+function changedTerms(stored: string, changes: AccountChanges["terms"]): string {
+  const terms = Object.entries({ ...JSON.parse(stored), ...changes }).filter(
     ([, value]) => value !== "plan",
   );
   return JSON.stringify(checkTerms(Object.fromEntries(terms)));

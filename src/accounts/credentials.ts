@@ -96,12 +96,13 @@ export function rotateCredential(
       minted_by,
       detached,
     });
-    for (const heir of standing.filter((row) => row.minted_by === id)) {
+    const heirs = standing.filter((row) => row.minted_by === id);
+    for (const heir of heirs) {
       tx.update("credentials", { id: heir.id, minted_by: credential.accessKeyId });
     }
     const oldEndsAtMs = tx.nowMs + graceMs;
     tx.update("credentials", { id, revoked_at_ms: oldEndsAtMs });
-    return { credential, oldEndsAtMs };
+    return { credential, oldEndsAtMs, heirs: heirs.map((heir) => heir.id) };
   });
 }
 

@@ -1,4 +1,5 @@
 import type { Database } from "../db/database.ts";
+import { findGap } from "../db/gap.ts";
 import { query } from "../db/query.ts";
 import type { Channel } from "../db/tables.ts";
 import { newId } from "../support/ids.ts";
@@ -29,6 +30,11 @@ export async function logged<Output>(
   input: object,
   run: () => Promise<Output>,
 ): Promise<Output> {
+  // The change would be reported as made, and never reach the database that is in use.
+  if ((await findGap(db)) === "copied")
+    throw new InputError(
+      "This database has been copied to another. Name that one with --database.",
+    );
   const id = await db.transaction([], (tx) => {
     const entry = {
       id: newId("log", tx.nowMs),

@@ -9,7 +9,7 @@ import {
 import { grantOf, parseGrant } from "../accounts/permissions.ts";
 import type { Reader } from "../db/reader.ts";
 import { HOUR_MS } from "../support/clock.ts";
-import { NotFoundError } from "../support/input-error.ts";
+import { InputError, NotFoundError } from "../support/input-error.ts";
 import { isoTime, timeOrNull } from "../support/time.ts";
 import type { Admin, OfAccount } from "./admin.ts";
 import { parseLabel } from "./tokens.ts";
@@ -22,6 +22,8 @@ export async function create(
   { db }: Admin,
   input: OfAccount & { name?: string; permissions?: readonly string[] },
 ) {
+  if (input.permissions?.length === 0)
+    throw new InputError("Name at least one permission, or leave them out for all.");
   const traits = {
     ...DEFAULT_TRAITS,
     name: parseLabel(input.name ?? DEFAULT_TRAITS.name),
@@ -40,12 +42,12 @@ export async function rotate(
   { db }: Admin,
   { accessKeyId, graceMs = HOUR_MS }: OfCredential & { graceMs?: number },
 ) {
-  const { credential, oldEndsAtMs } = await rotateCredential(
+  const { credential, oldEndsAtMs, heirs } = await rotateCredential(
     db,
     await find(db, accessKeyId),
     graceMs,
   );
-  return { ...credential, oldEndsAt: isoTime(oldEndsAtMs) };
+  return { ...credential, oldEndsAt: isoTime(oldEndsAtMs), heirs };
 }
 
 export function credentialView(credential: StoredCredential) {

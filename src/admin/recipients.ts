@@ -59,7 +59,7 @@ export const setOptedOut =
 /** Safe to repeat. The good lines go in even if others are rejected: each is someone who said no. */
 export async function importOptOuts(
   { db }: Admin,
-  input: OfAccount & OnChannel & { csv: string; column?: string },
+  input: OfAccount & OnChannel & { csv: string | Buffer; column?: string },
 ) {
   const { channel = "sms" } = input;
   const { id } = await findAccount(db, input.account);

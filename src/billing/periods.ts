@@ -24,7 +24,7 @@ export function closeEndedPeriods(tx: Transaction, accountId: number): void {
   }
 }
 
-/** A plan with free days ends the open period now, with no minimum, and starts with those. */
+/** An account's first plan with free days ends the open period now, with no minimum, and starts with those. */
 export function startPlan(tx: Transaction, accountId: number, formerPlan?: string): void {
   const account = tx.account(accountId);
   const { freeDays, termMonths } = termsOf(account);
@@ -32,7 +32,8 @@ export function startPlan(tx: Transaction, accountId: number, formerPlan?: strin
     id: accountId,
     term_ends_at_ms: termMonths > 0 ? monthsAfter(tx.nowMs, termMonths) : null,
   });
-  if (freeDays === 0) return;
+  const hasHadFreeDays = account.billing_anchor_ms !== account.created_at_ms;
+  if (freeDays === 0 || hasHadFreeDays) return;
   const anchorMs = tx.nowMs + freeDays * DAY_MS;
   if (formerPlan) closePeriod(tx, accountId, tx.nowMs, anchorMs, formerPlan);
   else

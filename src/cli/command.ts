@@ -44,9 +44,12 @@ export function print(command: Command, { json, text }: Output): void {
 export async function asAdmin(
   command: Command,
   action: (admin: Admin) => Promise<Output>,
-  { create = false } = {},
+  { create = false, asItIs = false } = {},
 ): Promise<void> {
-  const db = await openDatabase(command.optsWithGlobals<CommonOptions>().database, { create });
+  const db = await openDatabase(command.optsWithGlobals<CommonOptions>().database, {
+    create,
+    asItIs,
+  });
   try {
     print(command, await action(adminOn(db, command)));
   } finally {

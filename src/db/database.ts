@@ -10,6 +10,8 @@ import type { Transaction } from "./transaction.ts";
 export interface DatabaseOptions {
   /** Whether a missing database is made, or is taken for a mistyped name. */
   readonly create: boolean;
+  /** Refuses an older schema, rather than migrate it. */
+  readonly asItIs?: boolean;
   readonly clock?: Clock;
   /** Set by a server, which must answer. A command's reads take as long as they need. */
   readonly readTimeoutMs?: number;
@@ -26,7 +28,7 @@ export async function openDatabase(location: string, options: DatabaseOptions): 
   const unmigrated = new Database(engine, clock, "");
   try {
     await engine.checkSettings?.();
-    await migrate(unmigrated, options.create);
+    await migrate(unmigrated, options);
     const [hashingKey] = await unmigrated.rowsBy("secrets", "name", ["hashing_key"]);
     // With another key no opt-out would be found, and everyone who said STOP would be texted.
     if (!hashingKey) throw new InputError("--database: its hashing key is gone. Restore a backup.");

@@ -52,7 +52,7 @@ export interface Dialect {
   readonly durability: Statement;
   readonly lockShared: readonly Statement[];
   /** Expressions that change when the server's history is not the one that the data last saw. */
-  readonly lineage?: Readonly<Record<"table_oid" | "timeline", string>>;
+  readonly lineage?: Readonly<Record<"identity" | "timeline", string>>;
   /** Selects `cause`, which is null unless the database may have forgotten sends. */
   readonly gap: Statement;
   readonly types: ColumnTypes;

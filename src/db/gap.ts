@@ -7,19 +7,23 @@ import type { Reader } from "./reader.ts";
 import type { MarkName } from "./tables.ts";
 import type { Transaction } from "./transaction.ts";
 
-export type GapCause = "restored" | "copied" | "new_timeline";
+/** `copying` and `copied`: another database may send this one's queue. */
+export type GapCause = "restored" | "new_timeline" | "copying" | "copied";
+
+export const isMovingAway = (cause: GapCause | undefined) =>
+  cause === "copying" || cause === "copied";
 
 export type Marks = Partial<Record<MarkName, string>>;
 
 /**
- * Selects `cause`. A table that was loaded from a dump has a new oid, and a promoted replica or a
+ * Selects `cause`. Data that was loaded from a dump has a new identity, and a promoted replica or a
  * point-in-time recovery starts a new timeline.
  */
 export function gapSql({ lineage }: Pick<Dialect, "lineage">): string {
   const mark = (name: MarkName) => `(select value from marks where name = '${name}')`;
   if (!lineage) return `select ${mark("gap")} as cause`;
   return `select coalesce(${mark("gap")}, case
-    when ${mark("table_oid")} <> ${lineage.table_oid} then 'restored'
+    when ${mark("identity")} <> ${lineage.identity} then 'restored'
     when ${mark("timeline")} <> ${lineage.timeline} and ${mark("synchronous")} is null then 'new_timeline'
     end) as cause`;
 }
@@ -54,6 +58,6 @@ export function setMark(
 export function adoptLineage(tx: Transaction): void {
   const { lineage } = tx.dialect;
   if (!lineage) return;
-  for (const name of ["table_oid", "timeline"] as const)
+  for (const name of ["identity", "timeline"] as const)
     setMark(tx, name, sql.raw<string>(lineage[name]));
 }

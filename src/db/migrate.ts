@@ -9,7 +9,10 @@ interface Migratable extends Reader {
 }
 
 /** Applies the missing migrations in one transaction. Nodes that start together take turns. */
-export async function migrate(db: Migratable, create: boolean): Promise<void> {
+export async function migrate(
+  db: Migratable,
+  { create, asItIs }: { readonly create: boolean; readonly asItIs?: boolean },
+): Promise<void> {
   const version = await schemaVersion(db);
   if (version === MIGRATIONS.length) return;
   if (version === 0 && !create) {
@@ -17,6 +20,10 @@ export async function migrate(db: Migratable, create: boolean): Promise<void> {
       "--database: it holds no Sendonce data. Check the name, or start with `sendonce serve` or `sendonce account create`.",
     );
   }
+  if (asItIs)
+    throw new InputError(
+      "--database: it is from an older release. Back it up with that one, so that you can go back.",
+    );
   await db.transaction([], async (tx) => {
     await tx.lockShared();
     let applied = await schemaVersion(tx);

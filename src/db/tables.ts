@@ -23,7 +23,7 @@ export type AttemptOutcome =
 
 /** Facts about the database as a whole. `gap.ts` reads and writes them. */
 export type MarkName =
-  | ("gap" | "backed_up_at_ms" | "gap_noticed_at_ms" | "table_oid" | "timeline" | "synchronous")
+  | ("gap" | "backed_up_at_ms" | "gap_noticed_at_ms" | "identity" | "timeline" | "synchronous")
   | ("pruned_at_ms" | "site_url");
 
 /** The rows as both engines store them. `migrations.ts` creates them. */

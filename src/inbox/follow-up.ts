@@ -5,7 +5,7 @@ import { submittedAtMs } from "../messages/nudge-outcomes.ts";
 import { personOf } from "../recipients/directory.ts";
 import { MINUTE_MS, SECOND_MS } from "../support/clock.ts";
 import { backUpWithText, fallbackAt, SILENCE_MS } from "./fallback.ts";
-import { type Nudged, Nudger, type Site } from "./nudger.ts";
+import { type Nudged, Nudger, type PaidRequest, type Site } from "./nudger.ts";
 import { armedOf, type Escalation, type Update, type UpdateName } from "./updates.ts";
 
 /** Every WhatsApp adapter reports a number that is not on it with this code. */
@@ -115,26 +115,28 @@ function noteSkippedText(
     updates.change(tx, update, { sms_skip_reason: text.skipReason, sms_skipped_at_ms: tx.nowMs });
 }
 
-/** For a database that has forgotten some time: makes each send that could have been made in it. */
-export function fireAllThatMayHave(tx: Transaction, nudger: Nudger, update: Update): void {
+/**
+ * For a database that has forgotten some time: makes every send that is armed. Even one that is not
+ * yet due may have gone, as a resend takes its place.
+ */
+export function fireAllArmed(tx: Transaction, nudger: Nudger, update: Update): void {
   const { updates } = nudger;
   const { escalation, fallback } = armedOf(update);
   const whatsapp = updates
     .nudgesOf(update)
-    .find(({ message }) => message.id === fallback?.messageId)?.message;
-  let mayHaveFallenBack =
-    whatsapp !== undefined &&
-    whatsapp.due_at_ms <= tx.nowMs &&
-    !NEEDS_NO_TEXT.includes(whatsapp.status);
-  if (escalation && escalation.firstDueAtMs <= tx.nowMs) {
-    updates.arm(tx, update, { escalation: undefined });
-    for (const channel of escalation.channels) {
-      const nudged = nudger.paid(tx, update, { channel, cause: "escalation", dueAtMs: tx.nowMs });
-      if (channel === "sms") noteSkippedText(tx, nudger, update, nudged);
-    }
-    mayHaveFallenBack ||= escalation.smsIfWhatsAppFails;
+    .find(({ message }) => message.id === fallback?.messageId);
+  const requests: PaidRequest[] = (escalation?.channels ?? []).map((channel) => ({
+    channel,
+    cause: "escalation",
+    dueAtMs: tx.nowMs,
+  }));
+  const hasFallback =
+    escalation?.smsIfWhatsAppFails ||
+    (whatsapp && !NEEDS_NO_TEXT.includes(whatsapp.message.status));
+  if (hasFallback && !escalation?.channels.includes("sms")) requests.push(fallbackAt(tx.nowMs));
+  updates.arm(tx, update, { escalation: undefined, fallback: undefined });
+  for (const request of requests) {
+    const nudged = nudger.paid(tx, update, request);
+    if (request.channel === "sms") noteSkippedText(tx, nudger, update, nudged);
   }
-  if (!mayHaveFallenBack) return;
-  updates.arm(tx, update, { fallback: undefined });
-  noteSkippedText(tx, nudger, update, nudger.paid(tx, update, fallbackAt(tx.nowMs)));
 }

@@ -73,7 +73,7 @@ export const pushing = (site: Site) =>
       });
       return { admit: (tx, batch) => batch.map((push) => admit(tx, nudger, push)) };
     },
-    { sends: true },
+    { does: "send" },
   );
 
 function matchHashOf(

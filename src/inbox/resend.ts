@@ -25,7 +25,7 @@ export const resending = (site: Site) =>
       const nudger = await Nudger.loadFor(reader, locked, site, resends);
       return { admit: (tx, resend) => admit(tx, nudger, resend) };
     },
-    { sends: true },
+    { does: "send" },
   );
 
 function admit(tx: Transaction, nudger: Nudger, { accountId, id, channel }: Resend): ResendVerdict {

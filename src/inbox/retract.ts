@@ -36,5 +36,5 @@ export const retractUpdates = keyed(
       },
     };
   },
-  { sends: false },
+  { does: "stop" },
 );

@@ -1,3 +1,4 @@
+import { isMovingAway } from "../db/gap.ts";
 import type { Operation } from "../db/group-commit.ts";
 import { Subscribers } from "../webhooks/subscribers.ts";
 import { TrackedMessage } from "./tracked.ts";
@@ -30,8 +31,8 @@ export const haltMessages: Operation<HaltRequest, Loaded, TrackedMessage | "held
     requests.map(({ accountId, messageId, kind }) => {
       const tracked = messages.get(messageId);
       if (tracked?.message.account_id !== accountId) return undefined;
-      // What looks queued may have gone.
-      if (tx.gap) return "held";
+      // What has fallen due may have gone, and only looks queued.
+      if (tx.gap && (isMovingAway(tx.gap) || tracked.message.due_at_ms <= tx.nowMs)) return "held";
       if (kind === "cancelled") tracked.halt(tx, subscribers, { kind });
       else if (tracked.message.expires_at_ms <= tx.nowMs) tracked.halt(tx, subscribers, EXPIRED);
       return tracked;

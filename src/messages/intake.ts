@@ -1,5 +1,6 @@
 import { type Caller, loadStanding } from "../accounts/authenticator.ts";
 import type { Database } from "../db/database.ts";
+import { isMovingAway } from "../db/gap.ts";
 import { CommitUnknownError, type Operation } from "../db/group-commit.ts";
 import type { Reader } from "../db/reader.ts";
 import type { Transaction } from "../db/transaction.ts";
@@ -47,7 +48,8 @@ export function keyed<Input, Verdict>(
     inputs: readonly Input[],
     locked: Promise<Transaction>,
   ) => Promise<Desk<Input, Verdict>>,
-  { sends }: { readonly sends: boolean },
+  /** What only stops or erases may be redone while a restored database waits for its operator. */
+  { does }: { readonly does: "send" | "check" | "stop" },
 ): KeyedOperation<Input, Verdict> {
   return {
     accountsOf: (request) => [request.caller.accountId],
@@ -66,8 +68,8 @@ export function keyed<Input, Verdict>(
     apply: (tx, requests, [stands, keys, desk]) =>
       requests.map(({ caller, key, input, answer }) => {
         if (!stands(caller, tx.nowMs)) return { kind: "revoked" };
-        if (tx.gap) return { kind: "held" };
-        if (!key && sends && tx.account(caller.accountId).requires_key)
+        if (tx.gap && (does !== "stop" || isMovingAway(tx.gap))) return { kind: "held" };
+        if (!key && does === "send" && tx.account(caller.accountId).requires_key)
           return { kind: "key_required" };
         return keys.once(tx, key, () => answer(desk.admit(tx, input, key?.hash ?? null), tx.nowMs));
       }),

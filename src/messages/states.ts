@@ -37,7 +37,7 @@ export const MESSAGE_STATUSES: readonly MessageStatus[] = [
   ...(["failed", "cancelled", "expired", "skipped", "received"] as const),
 ];
 
-export const WAITING: Standing = { status: "queued", owes: "reservation", code: null };
+const WAITING: Standing = { status: "queued", owes: "reservation", code: null };
 
 export function supersedes(report: AttemptOutcome, recorded: AttemptOutcome): boolean {
   return OUTCOMES[report].certainty > OUTCOMES[recorded].certainty;

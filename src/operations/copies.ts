@@ -1,11 +1,14 @@
 // Backing up, restoring and moving are one row-by-row copy, so any of them may cross engines. A
 // backup is a SQLite file, whatever it was taken from.
-import { existsSync, renameSync, rmSync } from "node:fs";
+import { chmodSync, copyFileSync, existsSync, mkdtempSync, renameSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { type Database, isPostgresUrl, openDatabase } from "../db/database.ts";
-import { adoptLineage, findGap, loadMarks, type Marks, setMark } from "../db/gap.ts";
+import { adoptLineage, findGap, type GapCause, loadMarks, type Marks, setMark } from "../db/gap.ts";
 import { query } from "../db/query.ts";
 import type { MarkName, NewRow, TableName } from "../db/tables.ts";
 import type { Transaction } from "../db/transaction.ts";
+import type { Clock } from "../support/clock.ts";
 import { InputError } from "../support/input-error.ts";
 import { isoTime } from "../support/time.ts";
 import { quarantine } from "./recovery.ts";
@@ -34,33 +37,54 @@ export async function backUp(db: Database, file: string) {
 }
 
 /** Gives the restored database, open and held. */
-export async function restore(backup: Database, location: string) {
-  const { backed_up_at_ms } = await loadMarks(backup);
-  const rows = await copyRows(backup, location, "--database", { gap: "restored", backed_up_at_ms });
-  const db = await openDatabase(location, { create: false, clock: backup.clock });
-  await quarantine(db);
-  return { db, rows };
+export async function restore(file: string, location: string, clock?: Clock) {
+  // Opening a backup would migrate it, and the release that made it could then not read it.
+  const folder = mkdtempSync(join(tmpdir(), "sendonce-restore-"));
+  let backup: Database | undefined;
+  try {
+    backup = await openCopyOf(file, join(folder, "backup.db"), clock);
+    const { backed_up_at_ms } = await loadMarks(backup);
+    const rows = await copyRows(backup, location, "--database", {
+      gap: "restored",
+      backed_up_at_ms,
+    });
+    const db = await openDatabase(location, { create: false, clock });
+    await quarantine(db);
+    return { db, rows };
+  } finally {
+    await backup?.close();
+    rmSync(folder, { recursive: true });
+  }
+}
+
+async function openCopyOf(file: string, copy: string, clock: Clock | undefined): Promise<Database> {
+  try {
+    copyFileSync(file, copy);
+    chmodSync(copy, 0o600);
+    if (existsSync(`${file}-wal`)) copyFileSync(`${file}-wal`, `${copy}-wal`);
+    return await openDatabase(copy, { create: false, clock });
+  } catch (error) {
+    throw new InputError(
+      `Cannot read ${file} as a backup: ${(error as Error).message.replace(/^--database: | Check the .*/g, "")}`,
+    );
+  }
 }
 
 /** The source is held first and for good, so that the two can never both send what is queued. */
 export async function move(db: Database, location: string) {
-  const [gap, { backed_up_at_ms, gap_noticed_at_ms }] = await Promise.all([
-    findGap(db),
-    loadMarks(db),
-  ]);
-  const accounts = await db.all(query.selectFrom("accounts").select("id"));
-  const hold = (cause: string | undefined) =>
-    db.transaction(
-      accounts.map(({ id }) => id),
-      (tx) => setMark(tx, "gap", cause),
-    );
-  if (!gap) await hold("copied");
+  const gap = await findGap(db);
+  if (gap && gap !== "copying")
+    throw new InputError("Sending is held on this database. See `sendonce recovery show`.");
+  const accountIds = (await db.all(query.selectFrom("accounts").select("id"))).map(({ id }) => id);
+  const hold = (cause: GapCause | undefined) =>
+    db.transaction(accountIds, (tx) => setMark(tx, "gap", cause));
+  await hold("copying");
   try {
-    return {
-      rows: await copyRows(db, location, "--to", { gap, backed_up_at_ms, gap_noticed_at_ms }),
-    };
+    const rows = await copyRows(db, location, "--to", {});
+    await hold("copied");
+    return { rows };
   } catch (error) {
-    // Only a refusal proves that nothing was copied.
+    // Only a refusal proves that nothing was copied, and only of this try.
     if (!gap && error instanceof InputError) await hold(undefined);
     throw error;
   }

@@ -1,6 +1,6 @@
 import { closeDuePeriods } from "../billing/periods.ts";
 import type { Database } from "../db/database.ts";
-import { findGap } from "../db/gap.ts";
+import { findGap, isMovingAway } from "../db/gap.ts";
 import { HOUR_MS, monotonicMs } from "../support/clock.ts";
 import type { Logger } from "../support/log.ts";
 import { Tasks } from "../support/tasks.ts";
@@ -55,7 +55,7 @@ export class Housekeeper {
         "SENDING IS HELD: the database may have forgotten sends. See `sendonce recovery show`",
       );
       // One that is being copied away has forgotten nothing, and its queue must arrive as it is.
-      if (cause !== "copied") await quarantine(this.#db);
+      if (!isMovingAway(cause)) await quarantine(this.#db);
     }
     this.#hasQuarantined = cause !== undefined;
     if (cause) return;

@@ -8,7 +8,7 @@ import { query } from "../db/query.ts";
 import type { Transaction } from "../db/transaction.ts";
 import { reportEndedLeases } from "../dispatch/leases.ts";
 import { settleReports } from "../dispatch/settle.ts";
-import { fireAllThatMayHave } from "../inbox/follow-up.ts";
+import { fireAllArmed } from "../inbox/follow-up.ts";
 import { Nudger, type Site } from "../inbox/nudger.ts";
 import type { UpdateName } from "../inbox/updates.ts";
 import { TrackedMessage } from "../messages/tracked.ts";
@@ -146,7 +146,7 @@ const presumingFired = (site: Site): Operation<UpdateName, Nudger, void> => ({
       const update = nudger.updates.find(accountId, id);
       if (!update || !tx.gap) return undefined;
       const earlier = nudger.updates.nudgesOf(update).length;
-      fireAllThatMayHave(tx, nudger, update);
+      fireAllArmed(tx, nudger, update);
       for (const nudge of nudger.updates.nudgesOf(update).slice(earlier)) {
         if (nudge.message.route !== SANDBOX) markUnknown(tx, nudger.subscribers, nudge);
       }

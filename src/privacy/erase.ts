@@ -51,7 +51,7 @@ export async function erasing<Report>(
       const tx = await locked;
       return { admit: await eraser(tx, person, await finishSearch(tx)) };
     },
-    { sends: false },
+    { does: "stop" },
   );
 }
 

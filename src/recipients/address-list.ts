@@ -13,6 +13,11 @@ interface Line {
   readonly info: { readonly lines: number };
 }
 
+type AddressIn = (cell: string | undefined) => string | undefined;
+
+const DELIMITERS = [",", ";", "\t"];
+/** Enough lines to tell the delimiter by. */
+const SAMPLE_LINES = 200;
 /** Three digits in a row, or an at sign: no title or header, but someone's try at an address. */
 const ATTEMPT = /\d{3}|@/;
 const DATE_OR_YEAR =
@@ -22,35 +27,64 @@ const DATE_OR_YEAR =
  * Reads one address a line, or a table as a spreadsheet saves it. The column is the one that holds
  * addresses. If several do, it must be named by its heading or its number, from 1.
  */
-export function readAddressList(csv: string, form: AddressForm, column?: string): AddressList {
-  const lines = linesOf(csv);
+export function readAddressList(
+  csv: string | Buffer,
+  form: AddressForm,
+  column?: string,
+): AddressList {
   // A spreadsheet may keep the apostrophe that made a number text.
-  const addressIn = (cell = "") => form.normalise(cell.replace(/^'/, ""));
-  const index =
-    column === undefined ? onlyColumn(lines, addressIn, form) : namedColumn(lines, column);
+  const addressIn: AddressIn = (cell = "") => form.normalise(cell.replace(/^'/, ""));
+  const lines = linesOf(csv, delimiterOf(csv, addressIn));
+  const index = column === undefined ? onlyColumn(lines, addressIn) : namedColumn(lines, column);
 
   const addresses = new Set<string>();
   const rejected = [];
   for (const { record, info } of lines) {
     const value = record[index] ?? "";
     const address = addressIn(value);
-    const isHeading = addresses.size === 0 && !ATTEMPT.test(value.replace(DATE_OR_YEAR, ""));
     if (address) addresses.add(address);
-    else if (!isHeading) rejected.push({ line: info.lines, value });
+    const isHeading = addresses.size === 0 && !record.some(isAttempt);
+    if (!address && !isHeading) rejected.push({ line: info.lines, value });
+    // A quote that is left open swallows the lines after it, and a lone line may be a whole list.
+    const hidden = record.filter(
+      (cell, at) =>
+        at !== index && (lines.length === 1 ? isAttempt(cell) : holdsLines(cell, addressIn)),
+    );
+    rejected.push(...hidden.map((cell) => ({ line: info.lines, value: cell })));
   }
-  return { addresses: [...addresses], rejected };
+  if (addresses.size > 0) return { addresses: [...addresses], rejected };
+  throw new InputError(
+    `No line holds ${form.expected}. Check --channel${column ? " and --column" : ""}.`,
+  );
 }
 
-function linesOf(csv: string): readonly Line[] {
+const isAttempt = (cell: string) => ATTEMPT.test(cell.replace(DATE_OR_YEAR, ""));
+
+const holdsLines = (cell: string, addressIn: AddressIn) =>
+  /[\r\n]/.test(cell) && cell.split(/[,;\t\r\n]/).some(addressIn);
+
+/** The one that lays the most addresses bare. */
+function delimiterOf(csv: string | Buffer, addressIn: AddressIn): string {
+  const counts = DELIMITERS.map(
+    (delimiter) =>
+      linesOf(csv, delimiter, SAMPLE_LINES).flatMap(({ record }) => record.filter(addressIn))
+        .length,
+  );
+  return DELIMITERS[counts.indexOf(Math.max(...counts))] ?? ",";
+}
+
+function linesOf(csv: string | Buffer, delimiter: string, sample?: number): readonly Line[] {
   try {
     const records: unknown = parse(csv, {
       bom: true,
-      delimiter: [",", ";", "\t"],
+      delimiter,
+      to: sample,
       record_delimiter: ["\r\n", "\n", "\r"],
       info: true,
       relax_column_count: true,
       relax_quotes: true,
       skip_records_with_empty_values: true,
+      skip_records_with_error: sample !== undefined,
     });
     // The library's typings do not know that `info` wraps each record.
     return records as Line[];
@@ -61,28 +95,17 @@ function linesOf(csv: string): readonly Line[] {
   }
 }
 
-function onlyColumn(
-  lines: readonly Line[],
-  addressIn: (cell: string) => unknown,
-  form: AddressForm,
-): number {
+function onlyColumn(lines: readonly Line[], addressIn: AddressIn): number {
   const holding = new Set<number>();
   for (const { record } of lines) {
     record.forEach((cell, index) => {
       if (!holding.has(index) && addressIn(cell)) holding.add(index);
     });
   }
-  const [index, ...others] = holding;
-  if (index === undefined)
-    throw new InputError(
-      `No line holds ${form.expected}. Check --channel, and save the list as UTF-8.`,
-    );
-  if (others.length === 0) return index;
+  const indexes = [...holding].sort((a, b) => a - b);
+  if (indexes.length < 2) return indexes[0] ?? 0;
   throw new InputError(
-    `Columns ${[...holding]
-      .map((one) => one + 1)
-      .sort()
-      .join(" and ")} hold addresses. Choose one with --column.`,
+    `Columns ${indexes.map((index) => index + 1).join(" and ")} hold addresses. Choose one with --column.`,
   );
 }
 

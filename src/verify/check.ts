@@ -21,7 +21,7 @@ export type CheckResult =
   { readonly verification: Verification; readonly valid: boolean } | undefined;
 
 /** Checks are judged in order under the account's lock, so simultaneous guesses win nothing. */
-export const checkCodes = keyed(loadDesk, { sends: false });
+export const checkCodes = keyed(loadDesk, { does: "check" });
 
 async function loadDesk(
   reader: Reader,

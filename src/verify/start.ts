@@ -50,7 +50,7 @@ interface Loaded {
   readonly outbox: Outbox;
 }
 
-export const startVerifications = keyed(loadDesk, { sends: true });
+export const startVerifications = keyed(loadDesk, { does: "send" });
 
 async function loadDesk(
   reader: Reader,

@@ -146,6 +146,19 @@ test("an opt-out list is imported as people save it, and a line that is no addre
   }
   expect((await acme.send()).body.code).toBe("recipient_opted_out");
 
+  const commasInNames = "name;phone\nDoe, John;+14155550115\nRoe, Jane;+14155550116";
+  expect((await run(commasInNames, { column: "phone" })).body).toMatchObject({
+    added: 2,
+    rejected: [],
+  });
+  expect((await run(commasInNames, { column: "name" })).body.message).toContain("--column");
+  for (const hiding of [
+    'Ann,+14155550117,"said stop\nBo,+14155550118,x\nCy,+14155550119,"ok"\nDi,+14155550120',
+    "+14155550126,4155550127",
+  ]) {
+    expect((await run(hiding)).body.rejected).toHaveLength(1);
+  }
+
   const twoColumns = "from,to\n+14155550100,+37255550199\n";
   expect((await run(twoColumns)).body.message).toContain("Columns 1 and 2");
   expect((await run(twoColumns, { column: "To" })).body.added).toBe(1);

@@ -248,3 +248,15 @@ test("sign-up is off until the operator turns it on, and then gives Starter acco
     tally((await Promise.all(times(6, (n) => signUp(`n${n}`)))).map((answer) => answer.status)),
   ).toEqual({ 201: 2, 429: 4 });
 });
+
+test("a move leaves negotiated terms behind, and free days come only once", async () => {
+  const { system, admin, statements } = await start({
+    plan: "scale",
+    limits: { minimumMicros: 5000 * DOLLAR },
+  });
+  await admin.do("plan set", { name: "repriced", from: "scale", terms: { smsMicros: 4000 } });
+  system.advance(40 * DAY);
+  await admin.do("account set", { account, plan: "repriced", endTerm: true });
+  await system.pass(25 * DAY);
+  expect((await statements()).map(linesOf)).toEqual([{}, { minimum: -1000 * DOLLAR }, {}]);
+});

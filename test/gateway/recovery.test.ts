@@ -58,10 +58,9 @@ test("after a backup under load, more sends and a restore, the provider sees not
     call.take();
     setTimeout(call.confirm, 20);
   });
-  const later = await acme.accept({
-    body: "Next week.",
-    sendAt: new Date(Date.now() + 7 * DAY).toISOString(),
-  });
+  const sendAt = new Date(Date.now() + 7 * DAY).toISOString();
+  await acme.accept({ body: "Next week.", sendAt });
+  const cancelled = await acme.accept({ sendAt });
   const early = await inParallel(400, (n) => send(acme, n));
   const file = join(system.database.folder, "backup.db");
   await Promise.all([backUp(system.db, file), inParallel(200, (n) => send(acme, 400 + n))]);
@@ -81,7 +80,7 @@ test("after a backup under load, more sends and a restore, the provider sees not
     status: 503,
     body: { code: "awaiting_recovery" },
   });
-  expect((await restored.acme.post(`/messaging/sends/${later}/cancel`)).status).toBe(503);
+  expect((await restored.acme.post(`/messaging/sends/${cancelled}/cancel`)).status).toBe(200);
   const { unknowns } = await restored.admin.do("unknown list", { code: "restored" });
   // The backup must have caught a queue, or this test shows nothing.
   expect(unknowns.length).toBeGreaterThan(8);
@@ -102,7 +101,7 @@ test("after a backup under load, more sends and a restore, the provider sees not
   expect(tally(Object.values(tally(twilio.bodies)))).toEqual({ 1: 702 });
 });
 
-test("escalations and fallbacks that could have fired become unknown, and later ones stay armed", async () => {
+test("armed escalations and fallbacks become unknown, even one that a resend brought forward", async () => {
   const { system, acme, api, twilio, whatsapp, nudge } = await startInbox();
   const escalating = (minutes) => ({ escalate_if_unread_after_minutes: minutes });
   const withFallback = { ...BY_WHATSAPP, sms_if_whatsapp_fails: true };
@@ -111,22 +110,21 @@ test("escalations and fallbacks that could have fired become unknown, and later 
     await nudge({ ...withFallback, ...escalating(30) }),
     await nudge(withFallback),
   ];
-  await api.push({ ...BY_SMS, ...escalating(600) });
+  pushes.push(await api.push({ ...BY_SMS, ...escalating(600) }));
   await system.pass(MINUTE);
   const file = join(system.database.folder, "backup.db");
   await backUp(system.db, file);
+  await api.do(`/messages/${pushes[3].id}/sms`);
   for (const _ of [1, 2]) await system.pass(HOUR);
   await system.stop();
   const calls = () => [twilio.calls.length, whatsapp.calls.length];
-  expect(calls()).toEqual([3, 2]);
+  expect(calls()).toEqual([4, 2]);
 
   const { location } = await emptyDatabase();
-  const backup = await openDatabase(file, { create: false, clock: system.db.clock });
-  await (await restore(backup, location)).db.close();
-  await backup.close();
+  await (await restore(file, location, system.db.clock)).db.close();
   const restored = await serveFrom(location, system, acme);
   expect((await restored.admin.do("unknown list")).unknowns.map(({ type }) => type).sort()).toEqual(
-    ["sms", "sms", "sms", "whatsapp"],
+    ["sms", "sms", "sms", "sms", "whatsapp"],
   );
   await restored.admin.do("recovery acknowledge");
   await restored.node.drain();
@@ -134,7 +132,7 @@ test("escalations and fallbacks that could have fired become unknown, and later 
     expect((await restored.api.post(`/messages/${id}/sms`)).body.error_code).toBe(
       "sms.may_have_sent",
     );
-  expect(calls()).toEqual([3, 2]);
+  expect(calls()).toEqual([4, 2]);
   system.advance(10 * HOUR);
   await restored.node.drain();
   expect(calls()).toEqual([4, 2]);
@@ -198,6 +196,7 @@ test("a copy to the other engine keeps keys, opt-outs, money and the queue, and 
   expect((await moved.acme.send({ to: "+15557650000" })).body.code).toBe("recipient_opted_out");
   expect((await moved.admin.do("account create", { name: "next" })).name).toBe("next");
   expect((await acme.send()).status).toBe(503);
+  expect((await system.command("recovery", "acknowledge")).stderr).toContain("has been copied");
   await system.pass(HOUR);
   expect(twilio.bodies).not.toContain("Later.");
   await moved.node.drain();

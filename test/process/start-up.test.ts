@@ -1,9 +1,10 @@
 import { execFile } from "node:child_process";
 import { rmSync, statSync } from "node:fs";
 import { promisify } from "node:util";
-import { expect, test } from "vitest";
+import { expect, inject, onTestFinished, test } from "vitest";
 import { deploy } from "../support/deployment.ts";
 import { times, until } from "../support/helpers.ts";
+import { scratchDatabase } from "../support/scratch-database.ts";
 import { onPostgres } from "../support/system.ts";
 
 test("a first start prints a curl command that works as pasted, and replays", async () => {
@@ -95,4 +96,13 @@ test.skipIf(onPostgres)("nothing is accepted into a write-ahead log that was del
   await acme.accept();
   rmSync(`${deployment.database.location}-wal`);
   expect((await acme.send()).status).toBe(503);
+});
+
+test.runIf(onPostgres)("a clone of a database is held, and the original is not", async () => {
+  const { database, json } = await deploy();
+  await json("account", "create", "acme");
+  const clone = await scratchDatabase(inject("postgresUrl"), database.name);
+  onTestFinished(clone.remove);
+  expect((await json("recovery", "show", "--database", clone.location)).cause).toBe("restored");
+  expect((await json("recovery", "show")).held).toBe(false);
 });

@@ -10,6 +10,7 @@ import { topUp } from "../../src/billing/payments.ts";
 import { Config } from "../../src/cli/config.ts";
 import { startGateway } from "../../src/cli/gateway.ts";
 import { openDatabase } from "../../src/db/database.ts";
+import { adoptLineage } from "../../src/db/gap.ts";
 import { Reader } from "../../src/db/reader.ts";
 import { createLogger } from "../../src/support/log.ts";
 import { FakeTwilio } from "../fakes/twilio.ts";
@@ -42,6 +43,8 @@ export async function startSystem(options = {}) {
   Object.assign(config.providers.main, main);
   const clock = { offsetMs: 0 };
   const db = await openDatabase(database.location, { create: true, clock });
+  // A copy of the template would be taken for a restored backup.
+  if (onPostgres) await db.transaction([], adoptLineage);
   const nodes = [];
   const logLines = [];
 

@@ -1,9 +1,7 @@
 import type { Command } from "commander";
 import { logged } from "../../admin/admin.ts";
-import { openDatabase } from "../../db/database.ts";
 import { backUp, move, restore } from "../../operations/copies.ts";
 import { describeGap } from "../../operations/recovery.ts";
-import { InputError } from "../../support/input-error.ts";
 import { adminOn, asAdmin, type CommonOptions, print } from "../command.ts";
 import { gapText } from "./recovery.ts";
 
@@ -13,23 +11,22 @@ export function addBackupCommands(program: Command): void {
     .description("write the whole database, as of one instant, to a new file; safe while serving")
     // Not logged, so that it still works on a database whose disk is full.
     .action((file: string, _, command: Command) =>
-      asAdmin(command, async ({ db }) => {
-        const json = await backUp(db, file);
-        return { json, text: `${file} holds ${json.rows} rows, as of ${json.backedUpAt}.` };
-      }),
+      asAdmin(
+        command,
+        async ({ db }) => {
+          const json = await backUp(db, file);
+          return { json, text: `${file} holds ${json.rows} rows, as of ${json.backedUpAt}.` };
+        },
+        { asItIs: true },
+      ),
     );
 
   program
     .command("restore <file>")
     .description("fill a new --database from a backup, and hold sending")
     .action(async (file: string, _, command: Command) => {
-      const backup = await openDatabase(file, { create: false }).catch((error: Error) => {
-        throw new InputError(
-          `${file} is no backup: ${error.message.replace(/^--database: | Check the .*/g, "")}`,
-        );
-      });
       const { database } = command.optsWithGlobals<CommonOptions>();
-      const { db, rows } = await restore(backup, database).finally(() => backup.close());
+      const { db, rows } = await restore(file, database);
       const gap = await logged(adminOn(db, command), "restore", { file }, () =>
         describeGap(db),
       ).finally(() => db.close());

@@ -42,7 +42,8 @@ export function addCredentialCommands(program: Command): void {
         command,
         "credential rotate",
         { accessKeyId, graceMs: grace },
-        (rotated) => `${credentialText(rotated)}\nThe old one works until ${rotated.oldEndsAt}.`,
+        (rotated) =>
+          `${credentialText(rotated)}\nThe old one works until ${rotated.oldEndsAt}.${rotated.heirs.map((id) => `\nIt minted ${id}, which stays. Revoke that if the old secret leaked.`).join("")}`,
       ),
     );
 

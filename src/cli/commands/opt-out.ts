@@ -78,9 +78,9 @@ export function addOptOutCommands(program: Command): void {
     );
 }
 
-function readList(file: string): string {
+function readList(file: string): Buffer {
   try {
-    return readFileSync(file, "utf8");
+    return readFileSync(file);
   } catch (error) {
     throw new InputError(`Cannot read the list: ${(error as Error).message}`);
   }

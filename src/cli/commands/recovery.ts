@@ -5,17 +5,20 @@ import { act } from "../command.ts";
 const CAUSES = {
   restored: "It was restored from a backup",
   new_timeline: "PostgreSQL has failed over or been rewound",
-  copied: "It was copied to another database, which should be used in its place",
 };
 
 export function gapText({ cause, backedUpAt }: OutputOf<"recovery show">): string {
   if (!cause) return "Sending is not held.";
+  if (cause === "copied")
+    return "This database has been copied to another, and sends no more. Use that one.";
+  if (cause === "copying")
+    return "SENDING IS HELD by a copy that has not finished. Run `sendonce copy` again. If it finds data there, the first one did finish.";
   return `SENDING IS HELD. ${CAUSES[cause]}, so it may have forgotten what happened${backedUpAt ? ` since ${backedUpAt}` : ""}.
 Whatever it could have sent since then counts as unknown.
 
 1. Stop every server that uses the other database.
-2. Redo the top-ups, opt-outs, erasures and revocations of that time.
-3. Tell callers: their keys of that time are forgotten, so a retry would send again.
+2. Redo what was changed in that time: top-ups, fees, plans, pauses, opt-outs, erasures, revocations.
+3. Tell callers to redo their cancels and retracts, and that a retry of a send of that time would send again.
 4. sendonce recovery acknowledge
 5. sendonce unknown list --code restored`;
 }

@@ -18,7 +18,9 @@ const prepared = (sql: string, value: unknown): PostgresStatement => ({
 const rowsOf = (table: string) => `json_populate_recordset(null::${table}, $1)`;
 
 const lineage = {
-  table_oid: "'marks'::regclass::oid::text",
+  // Fresh clusters give out the same oids, so no one of the three would do.
+  identity: `concat_ws('/', (select system_identifier from pg_control_system()),
+    (select oid from pg_database where datname = current_database()), 'marks'::regclass::oid)`,
   timeline: "substr(pg_walfile_name(pg_current_wal_lsn()), 1, 8)",
 };
 

@@ -11,7 +11,7 @@ import { refusalError, storedError } from "./refusals.ts";
 import { parseContent, SendBody } from "./send-body.ts";
 import { receiptOf } from "./views.ts";
 
-const operation = keyed(Outbox.load, { sends: true });
+const operation = keyed(Outbox.load, { does: "send" });
 
 export function sendRoutes(addRoute: AddKeyedRoute, db: Database): void {
   const drafted = (content: Content, { caller }: FastifyRequest) => ({
