@@ -1,10 +1,10 @@
-// Rewrites the executable as a few files. Node takes longer to find and link the dependencies'
+// Builds the executable as a few files. Node takes longer to find and link the dependencies'
 // thousand modules than to run them, so this cuts the start of each command by more than half.
 import { chmodSync, readFileSync, rmSync } from "node:fs";
 import { relative, sep } from "node:path";
 import { build } from "esbuild";
 
-/** A module goes on finding files from where `tsc` put it. */
+/** A module goes on finding files as if `dist` had the layout of `src`. */
 const keepLocations = {
   name: "keep-locations",
   setup({ onLoad }) {
@@ -17,9 +17,9 @@ const keepLocations = {
   },
 };
 
-rmSync("dist/chunks", { recursive: true, force: true });
+rmSync("dist", { recursive: true, force: true });
 await build({
-  entryPoints: { "cli/main": "src/cli/main.ts" },
+  entryPoints: ["src/cli/main.ts", "src/db/sqlite/worker.ts"],
   outdir: "dist",
   chunkNames: "chunks/[name]-[hash]",
   bundle: true,
@@ -27,7 +27,7 @@ await build({
   sourcemap: true,
   format: "esm",
   platform: "node",
-  target: "node20",
+  target: "node26",
   external: ["better-sqlite3", "pg-native"],
   // CommonJS dependencies need `require` for Node's own modules.
   banner: {

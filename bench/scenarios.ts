@@ -17,7 +17,7 @@ async function warmThenLoad(target, options) {
 
 export async function ceiling(options) {
   const script = fileURLToPath(new URL("ceiling-server.ts", import.meta.url));
-  const server = await startProcess(["--import", "tsx", script]);
+  const server = await startProcess([script]);
   try {
     const credential = { accessKeyId: "a".repeat(23), secretAccessKey: "s".repeat(43) };
     return await warmThenLoad({ url: server.url, credential }, options);

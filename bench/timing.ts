@@ -1,7 +1,7 @@
 /** Runs `action` over and over, one at a time. `between` is not timed. */
 export async function timeRepeatedly(seconds, action, between = () => {}) {
   const timesMs = [];
-  for (const endMs = performance.now() + seconds * 1000; performance.now() < endMs; ) {
+  for (const endMs = performance.now() + seconds * 1000; performance.now() < endMs;) {
     const startMs = performance.now();
     await action();
     timesMs.push(performance.now() - startMs);

@@ -20,11 +20,7 @@ export class PendingWrites {
 
   /** Changes to one row are merged: a bulk update would apply only one of them. */
   update(table: MutableTable, change: AnyRow): void {
-    let changes = this.#updates.get(table);
-    if (!changes) {
-      changes = new Map();
-      this.#updates.set(table, changes);
-    }
+    const changes = this.#updates.getOrInsertComputed(table, () => new Map());
     const keys = PRIMARY_KEYS[table];
     const rowKey = keys.length === 1 ? change[keys[0]] : keys.map((key) => change[key]).join("\n");
     const earlier = changes.get(rowKey);

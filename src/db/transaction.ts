@@ -120,9 +120,7 @@ export class Transaction extends Reader {
   }
 
   announce<News>(topic: Topic<News>, news: News): void {
-    const earlier = this.announcements.get(topic);
-    if (earlier) earlier.push(news);
-    else this.announcements.set(topic, [news]);
+    this.announcements.getOrInsert(topic, []).push(news);
   }
 
   override async run(statement: Statement): Promise<AnyRow[]> {

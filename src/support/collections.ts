@@ -2,13 +2,7 @@ export function indexBy<Item, Key>(items: readonly Item[], keyOf: (item: Item) =
   return new Map(items.map((item) => [keyOf(item), item]));
 }
 
+/** `Map.groupBy`, whose type does not say that no group is empty. */
 export function groupBy<Item, Key>(items: Iterable<Item>, keyOf: (item: Item) => Key) {
-  const groups = new Map<Key, [Item, ...Item[]]>();
-  for (const item of items) {
-    const key = keyOf(item);
-    const group = groups.get(key);
-    if (group) group.push(item);
-    else groups.set(key, [item]);
-  }
-  return groups;
+  return Map.groupBy(items, keyOf) as Map<Key, [Item, ...Item[]]>;
 }

@@ -220,7 +220,7 @@ test("a list pages newest first by cursor, clamps its limit, and holds only the 
   for (const _ of [1, 2]) await api.do("/messages/batch", { items });
 
   const subjects = [];
-  for (let cursor = ""; cursor !== null; ) {
+  for (let cursor = ""; cursor !== null;) {
     const page = await api.read(
       `/messages?limit=20&recipient_email=A%2Bb%2Fc%40example.org&cursor=${cursor}`,
     );

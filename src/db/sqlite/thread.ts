@@ -7,7 +7,7 @@ import {
 import { type AnyRow, DatabaseError } from "../engine.ts";
 import type { WorkerData, WorkerOptions, WorkerReply, WorkerRequest } from "./protocol.ts";
 
-// The same file from `src` and from `dist`: a thread cannot load TypeScript.
+// The same file from `src` and from `dist`, as stripping types would slow each thread's start.
 const WORKER_URL = new URL("../../../dist/db/sqlite/worker.js", import.meta.url);
 
 /** The main thread's end of one worker. Requests are answered in order. */
