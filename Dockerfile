@@ -1,6 +1,8 @@
 FROM node:26-slim AS build
 WORKDIR /app
-COPY package.json package-lock.json tsconfig.json bundle.js ./
+COPY package.json package-lock.json tsconfig.json ./
+COPY scripts scripts
+COPY client client
 COPY src src
 RUN npm ci && npm prune --omit=dev --ignore-scripts
 

@@ -15,7 +15,7 @@ export default defineConfig({
     // One more than there are cores, as tests spend part of their time waiting.
     maxWorkers: Math.min(availableParallelism() + 1, 8),
     projects: [
-      { test: { ...common, name: "unit", include: ["test/{unit,providers}/*.test.ts"] } },
+      { test: { ...common, name: "unit", include: ["test/{unit,providers,client}/*.test.ts"] } },
       {
         test: {
           ...onBothEngines,
@@ -28,6 +28,7 @@ export default defineConfig({
         test: {
           ...onBothEngines,
           name: "postgres",
+          include: [...onBothEngines.include, "test/docs/*.test.ts"],
           provide: { engine: "postgres" },
           globalSetup: "test/support/global-setup.ts",
           setupFiles: "test/support/skip-without-postgres.ts",

@@ -1,5 +1,5 @@
-import { createRequire } from "node:module";
 import { Command } from "commander";
+import manifest from "../../package.json" with { type: "json" };
 import { addCommonOptions } from "./command.ts";
 import { addAccountCommands } from "./commands/account.ts";
 import { addAuditCommand } from "./commands/audit.ts";
@@ -12,21 +12,21 @@ import { addPlanCommands } from "./commands/plan.ts";
 import { addProviderCommands } from "./commands/provider.ts";
 import { addRecipientCommands } from "./commands/recipient.ts";
 import { addRecoveryCommands } from "./commands/recovery.ts";
+import { addSendCommand } from "./commands/send.ts";
 import { addSenderCommands } from "./commands/sender.ts";
 import { addServeCommand } from "./commands/serve.ts";
 import { addTokenCommands } from "./commands/token.ts";
 import { addUnknownCommands } from "./commands/unknown.ts";
 
-const { version, description } = createRequire(import.meta.url)("../../package.json");
-
 export function createProgram(): Command {
   const program = addCommonOptions(new Command("sendonce"))
-    .description(description)
-    .version(version)
+    .description(manifest.description)
+    .version(manifest.version)
     .configureHelp({ showGlobalOptions: true })
     .showHelpAfterError("(add --help for usage)");
 
   addServeCommand(program);
+  addSendCommand(program);
   addAccountCommands(program);
   addCredentialCommands(program);
   addSenderCommands(program);

@@ -35,8 +35,7 @@ export class Circuit {
   /** `isProbe`: the call was claimed while the circuit was open. */
   record(outcome: SendOutcome, isProbe: boolean, nowMs: number): void {
     // Those are a healthy provider's answers about one message.
-    const isDeferral = outcome.kind === "unavailable" && outcome.recipientOnly;
-    if (outcome.kind === "accepted" || outcome.kind === "rejected" || isDeferral) {
+    if (outcome.kind === "accepted" || outcome.kind === "rejected" || outcome.recipientOnly) {
       this.#failuresInARow = 0;
       this.#failedProbes = 0;
       return;

@@ -10,8 +10,16 @@ export function reportOf(call: Call, provider: string, token: number, result: Se
   const exceptions =
     result.refused && new Map([...result.refused].map(([to, refused]) => [to, newsOf(refused)]));
   if (result.kind === "accepted") {
-    const { outcome } = newsOf(result);
-    return { accountId, provider, attempt, outcome, exceptions, providerRef: result.providerRef };
+    const { outcome, code } = newsOf(result);
+    return {
+      accountId,
+      provider,
+      attempt,
+      outcome,
+      code,
+      exceptions,
+      providerRef: result.providerRef,
+    };
   }
   const { retryAfterMs, recipientOnly } = result.kind === "unavailable" ? result : {};
   const about = { accountId, provider, attempt, claimToken: token, retryAfterMs, recipientOnly };
@@ -26,7 +34,7 @@ export function reportOf(call: Call, provider: string, token: number, result: Se
 }
 
 function newsOf(result: CallOutcome): News {
-  if (result.kind === "accepted") return { outcome: result.delivered ? "delivered" : "sent" };
+  if (result.kind === "accepted") return result.receipt ?? { outcome: "sent" };
   const signal = result.kind === "rejected" && result.bounced ? "bounced" : undefined;
   return { outcome: result.kind, code: result.code, signal };
 }

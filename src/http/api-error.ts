@@ -57,9 +57,19 @@ export function retryAfter({ retryAtMs }: { readonly retryAtMs: number }, nowMs:
   return { "retry-after": String(Math.ceil((retryAtMs - nowMs) / 1000)) };
 }
 
-export function errorBody(
-  { code, message, extras }: Pick<ApiError, "code" | "message" | "extras">,
-  requestId: string,
-): string {
-  return JSON.stringify({ code, message, error: message, requestId, ...extras.fields });
+export function errorFields({ code, message, extras }: ApiError, requestId: string) {
+  return { code, message, error: message, requestId, ...extras.fields };
+}
+
+export const errorBody = (error: ApiError, requestId: string): string =>
+  JSON.stringify(errorFields(error, requestId));
+
+/** For an item of a batch, whose fault must not fail the rest. */
+export function orError<Value>(parse: () => Value): Value | ApiError {
+  try {
+    return parse();
+  } catch (error) {
+    if (error instanceof ApiError) return error;
+    throw error;
+  }
 }

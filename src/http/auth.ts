@@ -1,5 +1,5 @@
 import type { IncomingHttpHeaders } from "node:http";
-import type { FastifyInstance, onRequestHookHandler } from "fastify";
+import type { onRequestHookHandler } from "fastify";
 import type { Authenticator, Caller } from "../accounts/authenticator.ts";
 import { allows, type Permission } from "../accounts/permissions.ts";
 import { ApiError } from "./api-error.ts";
@@ -8,9 +8,6 @@ declare module "fastify" {
   interface FastifyRequest {
     /** Set before any handler of either API runs. */
     caller: Caller;
-  }
-  interface FastifyContextConfig {
-    permission?: Permission;
   }
 }
 
@@ -34,19 +31,6 @@ export function forbidden(permission: Permission | undefined): ApiError {
   return new ApiError(403, "forbidden", `This credential lacks the permission ${permission}.`);
 }
 
-/** Gives each route of an API its permission. One that is not in the table stops the server's start. */
-export function assignPermissions(
-  app: FastifyInstance,
-  table: Readonly<Record<string, Permission>>,
-): void {
-  app.addHook("onRoute", (route) => {
-    const name = `${route.method === "HEAD" ? "GET" : route.method} ${route.routePath}`;
-    const permission = table[name];
-    if (!permission) throw new Error(`${name} has no permission`);
-    route.config = { ...route.config, permission };
-  });
-}
-
 /**
  * Runs before the body is read, so a stranger costs no parsing. `fromMemory` is only for a route
  * whose own transaction checks for revocation.
@@ -62,7 +46,7 @@ export function authenticate(
     const admit = (caller: Caller | undefined) => {
       if (!caller || (given.id ?? caller.credentialId) !== caller.credentialId)
         return done(unauthorized());
-      const { permission } = request.routeOptions.config;
+      const permission = request.routeOptions.config.facts?.permission;
       if (!permission || !allows(caller.grant, permission)) return done(forbidden(permission));
       request.caller = caller;
       done();

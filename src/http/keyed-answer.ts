@@ -1,12 +1,24 @@
 import type { FastifyReply } from "fastify";
+import { IN_PROGRESS } from "../idempotency/running-keys.ts";
 import type { IntakeResult } from "../messages/intake.ts";
+import type { Rehearsal } from "../messages/rehearsals.ts";
 import type { Logger } from "../support/log.ts";
 import { ApiError, held, RETRY_SOON } from "./api-error.ts";
 import { unauthorized } from "./auth.ts";
 import { JSON_TYPE } from "./json-body.ts";
 
-/** Readies the reply to a keyed request of either API and gives its body, or throws its error. */
-export function keyedAnswer(reply: FastifyReply, result: IntakeResult, log: Logger): string {
+type Answered = Extract<IntakeResult, { answer: unknown }>;
+
+/**
+ * Readies the reply to a keyed request of either API and gives its body, or throws its error.
+ * `rehearsal` is what the recipient of a sandbox send asks to go wrong.
+ */
+export function keyedAnswer(
+  reply: FastifyReply,
+  result: IntakeResult,
+  log: Logger,
+  rehearsal?: Rehearsal,
+): string {
   const { id: requestId, headers } = reply.request;
   if (result.kind === "outcome_unknown") {
     log.error({ requestId, err: result.cause }, "a send's commit was not confirmed");
@@ -19,6 +31,7 @@ export function keyedAnswer(reply: FastifyReply, result: IntakeResult, log: Logg
     { requestId, status: answer.status, ids },
     result.kind === "replay" ? "replayed" : "answered",
   );
+  if (rehearsal) rehearse(rehearsal, reply, result);
   if (answer.headers) reply.headers(answer.headers);
   // On the raw response, which keeps the contract's capitals for those who grep for them.
   if (result.kind === "replay") reply.raw.setHeader("Idempotency-Replayed", "true");
@@ -26,8 +39,24 @@ export function keyedAnswer(reply: FastifyReply, result: IntakeResult, log: Logg
   return answer.body;
 }
 
+/** The send is accepted, and its caller is not told. A retry with its key gets the replay. */
+function rehearse(rehearsal: Rehearsal, reply: FastifyReply, { kind, answer }: Answered): void {
+  const { messageId } = answer;
+  // Only the send API has this answer, and no retry changes it.
+  if (rehearsal === "interrupted" && messageId) {
+    const message = "The send was interrupted and needs investigating. Do not send a replacement.";
+    throw new ApiError(409, "send_outcome_unknown", message, { fields: { messageId } });
+  }
+  if (kind === "replay") return;
+  const hasKey = "idempotency-key" in reply.request.headers;
+  if (rehearsal === "answer-lost") reply.raw.destroy();
+  if (rehearsal === "in-progress") throw errorOf(IN_PROGRESS, hasKey);
+  if (rehearsal === "outcome-unknown")
+    throw errorOf({ kind: "outcome_unknown", messageId, cause: new Error(rehearsal) }, hasKey);
+}
+
 /** None of these is stored under the key. */
-function errorOf(result: Exclude<IntakeResult, { answer: unknown }>, hasKey: boolean): ApiError {
+export function errorOf(result: Exclude<IntakeResult, Answered>, hasKey: boolean): ApiError {
   const headers = RETRY_SOON;
   switch (result.kind) {
     case "revoked":

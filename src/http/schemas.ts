@@ -1,5 +1,9 @@
 // The building blocks of both APIs' schemas. Each `description` completes "must be …".
-import Type, { type TProperties } from "typebox";
+import Type, { type TProperties, type TSchema } from "typebox";
+
+/** Says what a field is for, in the reference and the client's types. */
+export const explained = <Schema extends TSchema>(purpose: string, schema: Schema) =>
+  Type.With(schema, { $comment: purpose });
 
 export const jsonObject = <Properties extends TProperties>(properties: Properties) =>
   Type.Object(properties, { description: "a JSON object" });

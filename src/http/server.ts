@@ -18,6 +18,7 @@ import { inboxApiError } from "./inbox-api/errors.ts";
 import { inboxApiRoutes } from "./inbox-api/routes.ts";
 import { inboxPageError, inboxPageRoutes } from "./inbox-pages/routes.ts";
 import { acceptOnlyJson } from "./json-body.ts";
+import { referenceRoutes } from "./reference/routes.ts";
 import { sendApiRoutes } from "./send-api/routes.ts";
 import { signUpRoute } from "./sign-up.ts";
 import { validatorOf } from "./validation.ts";
@@ -89,6 +90,7 @@ export function createServer(services: Services): FastifyInstance {
     done();
   });
   app.addHook("onRoute", ({ method, url }) => void services.routes.push(`${method} ${url}`));
+  referenceRoutes(app);
 
   const deployment = deploymentIdOf(services.db);
   app.get("/healthz", () => ({ ok: true, deployment }));

@@ -1,12 +1,13 @@
 import { Ajv } from "ajv";
 import type { FastifySchemaValidationError } from "fastify";
+import type { Static, TObject, TSchema } from "typebox";
 import type { AddressGuard } from "../webhooks/address-guard.ts";
-import { invalid, UnstorableError } from "./api-error.ts";
+import { type ApiError, invalid, UnstorableError } from "./api-error.ts";
 
 /** Nothing is coerced: `"to": 15557654321` is the caller's bug, and they should hear of it. */
 const ajv = new Ajv({ allowUnionTypes: true, verbose: true });
 
-export const validatorOf = <Value>(schema: object) => ajv.compile<Value>(schema);
+export const validatorOf = (schema: object) => ajv.compile(schema);
 
 interface VerboseError extends FastifySchemaValidationError {
   readonly parentSchema?: Readonly<Record<string, unknown>>;
@@ -25,6 +26,22 @@ export function describeSchemaError(error: VerboseError): [path: string, problem
     return [String(error.params.additionalProperty), "is not a field here"];
   const expected = error.parentSchema?.description;
   return [path, expected ? `must be ${expected}` : (error.message ?? "is not valid")];
+}
+
+/** For what a route validates by itself, such as each item of a batch. */
+export function checkerOf<Schema extends TSchema>(schema: Schema) {
+  const isValid = ajv.compile<Static<Schema>>(schema);
+  return (value: unknown): Static<Schema> => {
+    if (isValid(value)) return value;
+    const error = isValid.errors?.[0];
+    throw error ? invalid(...describeSchemaError(error)) : invalid("", "is not valid");
+  };
+}
+
+/** What a key binds of an invalid item. Nested values are left out, as they may be of any depth. */
+export function outlineOf(schema: TObject, item: unknown, error: ApiError): unknown {
+  const values = Object.keys(schema.properties).map((name) => Object(item)[name]);
+  return [error.message, ...values.map((value) => (typeof value === "object" ? null : value))];
 }
 
 /** Neither database can hold NUL, and a lone surrogate would be stored as another character. */

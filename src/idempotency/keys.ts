@@ -70,6 +70,12 @@ export class KeyBook {
     return new KeyBook(await reader.rowsBy("idempotency_keys", "hash", hashes));
   }
 
+  /** The answer under the key, whatever request it was for. */
+  stored(tx: Transaction, key: BoundKey): Answer | undefined {
+    const row = this.#rows.get(key.hash);
+    return row && row.expires_at_ms > tx.nowMs ? answerOf(row) : undefined;
+  }
+
   /** Calls `perform` unless the key has an answer, and stores its answer with what it wrote. */
   once(tx: Transaction, key: BoundKey | undefined, perform: () => Answer): KeyedResult {
     if (!key) return { kind: "first", answer: perform() };

@@ -16,6 +16,8 @@ export interface HistoryFilter {
   readonly sinceMs?: number;
   /** Accepted before this time. */
   readonly untilMs?: number;
+  /** A cursor. With it nothing is counted, so a page costs the same however many there are. */
+  readonly beforeId?: string;
 }
 
 /** Newest first. Login codes are not among them. */
@@ -24,7 +26,7 @@ export async function listMessages(
   accountId: number,
   filter: HistoryFilter,
   { page, limit }: Paging,
-): Promise<{ messages: Message[]; total: number }> {
+): Promise<{ messages: Message[]; total: number | undefined }> {
   const matches = matching(accountId, filter);
   const pageIds = matches
     .select("id")
@@ -35,13 +37,15 @@ export async function listMessages(
     reader.all(
       query.selectFrom("messages").selectAll().where("id", "in", pageIds).orderBy("id", "desc"),
     ),
-    reader.first(matches.select((row) => row.fn.countAll<number>().as("total"))),
+    filter.beforeId
+      ? undefined
+      : reader.first(matches.select((row) => row.fn.countAll<number>().as("total"))),
   ]);
-  return { messages, total: counted?.total ?? 0 };
+  return { messages, total: counted?.total };
 }
 
 function matching(accountId: number, filter: HistoryFilter) {
-  const { status, type, direction, from, to, tag, sinceMs, untilMs } = filter;
+  const { status, type, direction, from, to, tag, sinceMs, untilMs, beforeId } = filter;
   let matches = query
     .selectFrom("messages")
     .where("account_id", "=", accountId)
@@ -61,6 +65,7 @@ function matching(accountId: number, filter: HistoryFilter) {
   }
   if (sinceMs !== undefined) matches = matches.where("created_at_ms", ">=", sinceMs);
   if (untilMs !== undefined) matches = matches.where("created_at_ms", "<", untilMs);
+  if (beforeId) matches = matches.where("id", "<", beforeId);
   if (tag) {
     const tagged = query
       .selectFrom("message_tags")

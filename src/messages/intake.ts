@@ -9,12 +9,14 @@ import { type IN_PROGRESS, RunningKeys } from "../idempotency/running-keys.ts";
 
 /** What judges one kind of request, such as the `Outbox`. */
 export interface Desk<Input, Verdict> {
-  admit(tx: Transaction, input: Input, keyHash: string | null): Verdict;
+  admit(tx: Transaction, input: Input, keyHash: string | null, keys: KeyBook): Verdict;
 }
 
 export interface KeyedRequest<Input, Verdict> {
   readonly caller: Caller;
   readonly key: BoundKey | undefined;
+  /** For a batch: each item's own key, if it has one. */
+  readonly itemKeys?: readonly (BoundKey | undefined)[];
   readonly input: Input;
   /** Words the verdict for the caller's API. It runs in the transaction, which stores it. */
   answer(verdict: Verdict, nowMs: number): Answer;
@@ -57,6 +59,7 @@ export function keyed<Input, Verdict>(
     load(reader, requests, locked) {
       const callers = requests.map((request) => request.caller);
       const keys = requests.map((request) => request.key);
+      for (const { itemKeys } of requests) if (itemKeys) keys.push(...itemKeys);
       const inputs = requests.map((request) => request.input);
       return Promise.all([
         loadStanding(reader, callers),
@@ -66,12 +69,15 @@ export function keyed<Input, Verdict>(
     },
 
     apply: (tx, requests, [stands, keys, desk]) =>
-      requests.map(({ caller, key, input, answer }) => {
+      requests.map(({ caller, key, itemKeys, input, answer }) => {
         if (!stands(caller, tx.nowMs)) return { kind: "revoked" };
         if (tx.gap && (does !== "stop" || isMovingAway(tx.gap))) return { kind: "held" };
-        if (!key && does === "send" && tx.account(caller.accountId).requires_key)
+        const isKeyed = key ?? itemKeys?.every(Boolean);
+        if (!isKeyed && does === "send" && tx.account(caller.accountId).requires_key)
           return { kind: "key_required" };
-        return keys.once(tx, key, () => answer(desk.admit(tx, input, key?.hash ?? null), tx.nowMs));
+        return keys.once(tx, key, () =>
+          answer(desk.admit(tx, input, key?.hash ?? null, keys), tx.nowMs),
+        );
       }),
   };
 }
@@ -79,7 +85,7 @@ export function keyed<Input, Verdict>(
 export interface IntakeOptions {
   /** How long a duplicate waits for the request that holds its key. */
   readonly duplicateWaitMs: number;
-  /** Requests that may wait for the database before more are turned away. */
+  /** Sends that may wait for the database before more are turned away. */
   readonly maxPending: number;
 }
 
@@ -102,7 +108,8 @@ export class Intake {
     request: KeyedRequest<Input, Verdict>,
   ): Promise<IntakeResult> {
     if (this.#pending >= this.#maxPending) return { kind: "overloaded" };
-    this.#pending += 1;
+    const sends = request.itemKeys?.length ?? 1;
+    this.#pending += sends;
     try {
       return await this.#runningKeys.watch(request.key, this.#db.submit(operation, request));
     } catch (error) {
@@ -111,7 +118,7 @@ export class Intake {
       const messageId = decision && "answer" in decision ? decision.answer.messageId : undefined;
       return { kind: "outcome_unknown", messageId, cause: error };
     } finally {
-      this.#pending -= 1;
+      this.#pending -= sends;
     }
   }
 }

@@ -8,9 +8,11 @@ import { checkRate, countRequest, type RateLimited } from "../billing/rate-limit
 import type { Reader } from "../db/reader.ts";
 import type { Transaction } from "../db/transaction.ts";
 import { type Contact, OptOuts } from "../recipients/opt-outs.ts";
+import { SECOND_MS } from "../support/clock.ts";
 import { CHANNEL_OF } from "./content.ts";
 import type { Draft } from "./draft.ts";
 import { type Message, storeMessage } from "./message.ts";
+import { rehearsalFor } from "./rehearsals.ts";
 import { RepeatGuard } from "./repeat-guard.ts";
 
 export type Refusal =
@@ -67,8 +69,17 @@ export class Outbox {
 
   /** The refusals that do not pass with time or money. It writes nothing. */
   bar(tx: Transaction, draft: Draft): Refusal | undefined {
+    const quote = this.quote(tx, draft);
+    return "reason" in quote ? quote : undefined;
+  }
+
+  /** What the draft would cost, unless it is barred. It writes nothing. */
+  quote(tx: Transaction, draft: Draft): { priceMicros: number } | Refusal {
     const offer = this.#offer(tx, draft);
-    return "reason" in offer ? offer : this.#barToRecipient(draft, offer.origin);
+    if ("reason" in offer) return offer;
+    const { origin, price } = offer;
+    const priceMicros = origin.route === SANDBOX ? 0 : price * draft.units;
+    return this.#barToRecipient(draft, origin) ?? { priceMicros };
   }
 
   /** Every check comes before the first write, so a refusal uses up no money, quota or rate. */
@@ -89,6 +100,9 @@ export class Outbox {
     if (barred) return barred;
     const rateLimited = checkRate(account, terms, tx.nowMs);
     if (rateLimited) return rateLimited;
+
+    const rehearsed = route === SANDBOX && rehearsedRefusal(tx, draft);
+    if (rehearsed) return rehearsed;
 
     let priceMicros = 0;
     if (route !== SANDBOX) {
@@ -130,4 +144,12 @@ export class Outbox {
     const hasOptedOut = contacts.every((contact) => this.hasOptedOut(contact));
     return hasOptedOut ? { reason: "recipient_opted_out" } : undefined;
   }
+}
+
+function rehearsedRefusal(tx: Transaction, { purpose, content }: Draft): Refusal | undefined {
+  // The inbox API has neither of these answers.
+  const rehearsal = purpose === "nudge" ? undefined : rehearsalFor(content.to);
+  if (rehearsal === "insufficient-balance") return { reason: "insufficient_balance" };
+  if (rehearsal !== "rate-limited") return undefined;
+  return { reason: "rate_limited", requestsPerSecond: 1, retryAtMs: tx.nowMs + SECOND_MS };
 }

@@ -1,6 +1,7 @@
 import { sql } from "kysely";
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
 import { listAccounts } from "../accounts/accounts.ts";
+import { SANDBOX } from "../accounts/routes.ts";
 import { termsOf } from "../billing/plans.ts";
 import type { Database } from "../db/database.ts";
 import { findGap } from "../db/gap.ts";
@@ -101,7 +102,7 @@ export class Metrics {
       db.all(
         sql<{
           count: number;
-        }>`select count(*) as count from messages where ${IN_DOUBT} and status = 'unknown'`,
+        }>`select count(*) as count from messages where ${IN_DOUBT} and status = 'unknown' and route <> ${SANDBOX}`,
       ),
       db.all(sql<{ account: string; endpoint: string; since_ms: number }>`
         select name as account, endpoint_id as endpoint, since_ms from (

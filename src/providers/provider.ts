@@ -39,7 +39,12 @@ export type Outgoing = OutgoingText | OutgoingEmail;
 
 /** `code` is safe to log and to show: it never holds an address, a text or a secret. */
 export type CallOutcome =
-  | { readonly kind: "accepted"; readonly providerRef?: string; readonly delivered?: boolean }
+  | {
+      readonly kind: "accepted";
+      readonly providerRef?: string;
+      /** What became of it, if that is known at once. */
+      readonly receipt?: Pick<Receipt, "outcome" | "code">;
+    }
   /** Refused for good. `bounced`: the mailbox does not exist, so it is to be suppressed. */
   | { readonly kind: "rejected"; readonly code: string; readonly bounced?: boolean }
   /** Certainly not sent, and worth trying again. */
@@ -51,7 +56,7 @@ export type CallOutcome =
       readonly recipientOnly?: boolean;
     }
   /** Perhaps sent: another try could be a duplicate. */
-  | { readonly kind: "unknown"; readonly code: string };
+  | { readonly kind: "unknown"; readonly code: string; readonly recipientOnly?: boolean };
 
 export type Refused = Extract<CallOutcome, { kind: "rejected" | "unavailable" }>;
 

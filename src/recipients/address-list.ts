@@ -1,27 +1,21 @@
-import { CsvError, parse } from "csv-parse/sync";
 import { InputError } from "../support/input-error.ts";
 import type { AddressForm } from "./addresses.ts";
+import {
+  type AddressIn,
+  addressReader,
+  columnsHolding,
+  delimiterOf,
+  holdsLines,
+  isAttempt,
+  type Line,
+  linesOf,
+} from "./spreadsheet.ts";
 
 export interface AddressList {
   readonly addresses: readonly string[];
   /** The lines that should have held an address, and do not. */
   readonly rejected: readonly { readonly line: number; readonly value: string }[];
 }
-
-interface Line {
-  readonly record: readonly string[];
-  readonly info: { readonly lines: number };
-}
-
-type AddressIn = (cell: string | undefined) => string | undefined;
-
-const DELIMITERS = [",", ";", "\t"];
-/** Enough lines to tell the delimiter by. */
-const SAMPLE_LINES = 200;
-/** Three digits in a row, or an at sign: no title or header, but someone's try at an address. */
-const ATTEMPT = /\d{3}|@/;
-const DATE_OR_YEAR =
-  /\b\d{4}-\d\d-\d\d\b|\b\d\d?[./]\d\d?[./]\d{4}\b|\b(19|20)\d\d\b(?![\d -]*\d)/g;
 
 /**
  * Reads one address a line, or a table as a spreadsheet saves it. The column is the one that holds
@@ -32,8 +26,7 @@ export function readAddressList(
   form: AddressForm,
   column?: string,
 ): AddressList {
-  // A spreadsheet may keep the apostrophe that made a number text.
-  const addressIn: AddressIn = (cell = "") => form.normalise(cell.replace(/^'/, ""));
+  const addressIn = addressReader(form);
   const lines = linesOf(csv, delimiterOf(csv, addressIn));
   const index = column === undefined ? onlyColumn(lines, addressIn) : namedColumn(lines, column);
 
@@ -58,51 +51,8 @@ export function readAddressList(
   );
 }
 
-const isAttempt = (cell: string) => ATTEMPT.test(cell.replace(DATE_OR_YEAR, ""));
-
-const holdsLines = (cell: string, addressIn: AddressIn) =>
-  /[\r\n]/.test(cell) && cell.split(/[,;\t\r\n]/).some(addressIn);
-
-/** The one that lays the most addresses bare. */
-function delimiterOf(csv: string | Buffer, addressIn: AddressIn): string {
-  const counts = DELIMITERS.map(
-    (delimiter) =>
-      linesOf(csv, delimiter, SAMPLE_LINES).flatMap(({ record }) => record.filter(addressIn))
-        .length,
-  );
-  return DELIMITERS[counts.indexOf(Math.max(...counts))] ?? ",";
-}
-
-function linesOf(csv: string | Buffer, delimiter: string, sample?: number): readonly Line[] {
-  try {
-    const records: unknown = parse(csv, {
-      bom: true,
-      delimiter,
-      to: sample,
-      record_delimiter: ["\r\n", "\n", "\r"],
-      info: true,
-      relax_column_count: true,
-      relax_quotes: true,
-      skip_records_with_empty_values: true,
-      skip_records_with_error: sample !== undefined,
-    });
-    // The library's typings do not know that `info` wraps each record.
-    return records as Line[];
-  } catch (error) {
-    throw error instanceof CsvError
-      ? new InputError(`The list is not valid CSV: ${error.message}.`)
-      : error;
-  }
-}
-
 function onlyColumn(lines: readonly Line[], addressIn: AddressIn): number {
-  const holding = new Set<number>();
-  for (const { record } of lines) {
-    record.forEach((cell, index) => {
-      if (!holding.has(index) && addressIn(cell)) holding.add(index);
-    });
-  }
-  const indexes = [...holding].sort((a, b) => a - b);
+  const indexes = columnsHolding(lines, addressIn);
   if (indexes.length < 2) return indexes[0] ?? 0;
   throw new InputError(
     `Columns ${indexes.map((index) => index + 1).join(" and ")} hold addresses. Choose one with --column.`,

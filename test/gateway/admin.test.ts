@@ -19,6 +19,7 @@ test("every command has its admin route, but for those that start or replace a d
   const routes = system.nodes[0].routes.map((route) => route.split(" ")[1]);
   expect(commands.filter((command) => !routes.includes(`/admin/${command}`))).toEqual([
     "serve",
+    "send",
     "restore",
     "copy",
   ]);

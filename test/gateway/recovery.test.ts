@@ -197,8 +197,10 @@ test("a copy to the other engine keeps keys, opt-outs, money and the queue, and 
   expect((await moved.admin.do("account create", { name: "next" })).name).toBe("next");
   expect((await acme.send()).status).toBe(503);
   expect((await system.command("recovery", "acknowledge")).stderr).toContain("has been copied");
+  await moved.admin.do("account pause", { account: "acme" });
   await system.pass(HOUR);
   expect(twilio.bodies).not.toContain("Later.");
+  await moved.admin.do("account resume", { account: "acme" });
   await moved.node.drain();
   expect(twilio.bodies.filter((body) => body === "Later.")).toHaveLength(1);
 });

@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { postCallback } from "../support/callbacks.ts";
 import { stallWriters } from "../support/database-faults.ts";
@@ -54,7 +54,7 @@ function startRetryingClients(client) {
 async function signalRepeatedly({ deployment, acme, twilio }, signal, rounds) {
   const clients = startRetryingClients(acme);
   const statuses = [];
-  const gaps = fc.sample(fc.integer({ min: 1, max: 150 }), { seed: SEED, numRuns: rounds });
+  const gaps = await fc.sample(fc.integer({ min: 1, max: 150 }), { seed: SEED, numRuns: rounds });
   for (const [round, gap] of gaps.entries()) {
     const target = twilio.calls.length + gap;
     await until(() => twilio.calls.length >= target);

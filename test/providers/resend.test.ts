@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { resend } from "../../src/providers/resend/index.ts";
 import { FakeResend } from "../fakes/resend.ts";

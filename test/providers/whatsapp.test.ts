@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { whatsapp } from "../../src/providers/whatsapp/index.ts";
 import { FakeWhatsApp, PHONE_NUMBER_ID, VERIFY_TOKEN } from "../fakes/whatsapp.ts";

@@ -1,4 +1,5 @@
 import { request } from "undici";
+import { assertDocumented } from "./reference.ts";
 
 export const SENDER = "+14155550100";
 export const RECIPIENT = "+15557654321";
@@ -75,12 +76,15 @@ export class Client {
       },
     });
     const text = await response.body.text();
+    const isJson = text && /json/.test(response.headers["content-type"]);
+    const body = isJson ? JSON.parse(text) : undefined;
+    assertDocumented(method, path, response.statusCode, body);
     return {
       status: response.statusCode,
       headers: response.headers,
       replayed: response.headers["idempotency-replayed"] === "true",
       text,
-      body: text && /json/.test(response.headers["content-type"]) ? JSON.parse(text) : undefined,
+      body,
     };
   }
 }

@@ -8,7 +8,7 @@ export const EXECUTABLE = fileURLToPath(new URL("../../dist/cli/main.js", import
 // Whoever runs the tests may have a gateway of their own configured. Or extra certificates,
 // which no test needs and which Node parses for 50 ms at each start.
 const NOT_INHERITED = /^(SENDONCE_|NODE_EXTRA_CA_CERTS$)/;
-const environment = (extra) => ({
+export const environment = (extra) => ({
   ...Object.fromEntries(Object.entries(process.env).filter(([name]) => !NOT_INHERITED.test(name))),
   ...extra,
 });

@@ -3,6 +3,7 @@ import { text } from "node:stream/consumers";
 import { onTestFinished } from "vitest";
 import { EVENT_TYPES } from "../../src/messages/events.ts";
 import { listen } from "./ports.ts";
+import { assertDocumentedEvent } from "./reference.ts";
 
 /** A webhook endpoint on loopback. `respond` may be replaced. */
 export async function startReceiver() {
@@ -22,6 +23,7 @@ export async function startReceiver() {
   const server = createServer(async (request, response) => {
     const body = await text(request);
     const post = { path: request.url, headers: request.headers, body, event: JSON.parse(body) };
+    assertDocumentedEvent(post.event);
     receiver.posts.push(post);
     receiver.respond(response, post);
   });

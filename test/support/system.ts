@@ -17,6 +17,7 @@ import { FakeTwilio } from "../fakes/twilio.ts";
 import { postCallback } from "./callbacks.ts";
 import { Client } from "./client.ts";
 import { sendonce } from "./processes.ts";
+import { loadReference } from "./reference.ts";
 import { scratchDatabase } from "./scratch-database.ts";
 import { startProxy } from "./tcp-proxy.ts";
 
@@ -114,6 +115,7 @@ export async function startSystem(options = {}) {
     if (system.expectsCleanAudit) expect(checks.filter((check) => check.violations)).toEqual([]);
   });
   await system.start();
+  await loadReference(nodes[0]);
   return system;
 }
 

@@ -1,4 +1,4 @@
-import fc from "fast-check";
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { nextAnniversaryMs } from "../../src/billing/calendar.ts";
 import { formatDollars, parseDollars } from "../../src/billing/money.ts";

@@ -1,6 +1,7 @@
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import { type Answer, bindKey } from "../../idempotency/keys.ts";
 import type { Intake, KeyedOperation, KeyedRequest } from "../../messages/intake.ts";
+import type { Rehearsal } from "../../messages/rehearsals.ts";
 import { DAY_MS } from "../../support/clock.ts";
 import type { Logger } from "../../support/log.ts";
 import { type ApiError, invalid } from "../api-error.ts";
@@ -18,6 +19,8 @@ interface Work<Input, Verdict> extends Pick<KeyedRequest<Input, Verdict>, "input
   readonly meaning: unknown;
   /** Keys clash only within the route, and within this part of it. */
   readonly subScope?: string;
+  /** What the recipient asks to go wrong, should the push go to the sandbox. */
+  readonly rehearsal?: Rehearsal;
 }
 
 interface RouteOptions {
@@ -52,15 +55,21 @@ export function keyedRoutes(app: FastifyInstance, intake: Intake, log: Logger): 
       },
       async (request: InboxRequest, reply) => {
         const { caller, headers } = request;
-        const { operation, input, answer, meaning, subScope = "" } = await prepare(request);
+        const {
+          operation,
+          input,
+          answer,
+          meaning,
+          subScope = "",
+          rehearsal,
+        } = await prepare(request);
         const policy = { scope: path + subScope, keepMs: DAY_MS, storesRefusals: false };
         const typed = headers["idempotency-key"];
         const key = typed ? bindKey(policy, caller.accountId, typed, meaning) : undefined;
-        return keyedAnswer(
-          reply,
-          await intake.take(operation, { caller, key, input, answer }),
-          log,
-        );
+        const result = await intake.take(operation, { caller, key, input, answer });
+        const isRehearsed =
+          rehearsal && "answer" in result && JSON.parse(result.answer.body).sandbox;
+        return keyedAnswer(reply, result, log, isRehearsed ? rehearsal : undefined);
       },
     );
   };

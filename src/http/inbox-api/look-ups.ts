@@ -1,9 +1,10 @@
 import type { FastifyInstance } from "fastify";
+import Type from "typebox";
 import type { Database } from "../../db/database.ts";
 import { listUpdates } from "../../inbox/history.ts";
 import { loadNudges, UPDATE_COLUMNS, type Update } from "../../inbox/updates.ts";
 import { invalid } from "../api-error.ts";
-import { type ById, pathId } from "../schemas.ts";
+import { type ById, explained, pathId, queryText } from "../schemas.ts";
 import { deliveryOf } from "./delivery-view.ts";
 import { noSuch } from "./errors.ts";
 import { parsePerson } from "./fields.ts";
@@ -12,8 +13,15 @@ import { sandboxFieldsOf, summaryOf } from "./views.ts";
 const DEFAULT_PAGE_SIZE = 50;
 const MAX_PAGE_SIZE = 100;
 
+/** The contract refuses none of these for its type, so the route does not validate with it. */
+export const UpdatesQuery = Type.Object({
+  recipient_email: queryText(),
+  limit: explained(`${DEFAULT_PAGE_SIZE} by default, and at most ${MAX_PAGE_SIZE}`, queryText()),
+  cursor: explained("The last page's `next_cursor`", queryText()),
+});
+
 interface List {
-  Querystring: Partial<Record<"recipient_email" | "limit" | "cursor", string | string[]>>;
+  Querystring: Partial<Record<keyof typeof UpdatesQuery.properties, string | string[]>>;
 }
 
 export function messageLookUps(app: FastifyInstance, db: Database): void {

@@ -1,4 +1,4 @@
-import Type, { type Static } from "typebox";
+import Type from "typebox";
 import { PAID_CHANNELS } from "../../accounts/inbox-settings.ts";
 import { ORDER_STATUSES, type OrderStatus } from "../../db/inbox-tables.ts";
 import type { Reader } from "../../db/reader.ts";
@@ -6,8 +6,8 @@ import type { Push } from "../../inbox/push.ts";
 import { MINUTE_MS } from "../../support/clock.ts";
 import { parseTime, TIME_FORM } from "../../support/time.ts";
 import { invalid } from "../api-error.ts";
-import { among, flag, jsonObject, optional, optionalList, text } from "../schemas.ts";
-import { assertStorable, describeSchemaError, validatorOf } from "../validation.ts";
+import { among, explained, flag, jsonObject, optional, optionalList, text } from "../schemas.ts";
+import { assertStorable, checkerOf } from "../validation.ts";
 import { parsePerson, parsePhone } from "./fields.ts";
 
 const optionalAmong = <Value extends string>(values: readonly Value[]) =>
@@ -16,52 +16,82 @@ const optionalAmong = <Value extends string>(values: readonly Value[]) =>
 /** What a single push can hold. An item of a batch gets no more. */
 const MAX_BODY_LENGTH = 2 * 1024 * 1024;
 
-const PushBody = jsonObject({
+export const PushBody = jsonObject({
   recipient_email: text(1, 512),
   subject: text(1, 255),
-  body: Type.String({ description: "a string" }),
-  kind: optionalAmong(["one_off", "updateable"]),
-  reference: optional<string>(["string"], {
-    pattern: "^[\\w#./-]{0,32}$",
-    description: "at most 32 letters, digits and # - _ . /",
-  }),
+  body: explained("Plain text", Type.String({ description: "a string" })),
+  kind: explained(
+    "An updateable replaces the recipient's active one with the same subject",
+    optionalAmong(["one_off", "updateable"]),
+  ),
+  reference: explained(
+    "An order number",
+    optional<string>(["string"], {
+      pattern: "^[\\w#./-]{0,32}$",
+      description: "at most 32 letters, digits and # - _ . /",
+    }),
+  ),
   order_status: optionalAmong<OrderStatus>(ORDER_STATUSES),
-  recipient_phone: optional<string>(["string"], { description: "a string" }),
-  channels: optionalList(20, among(["email", ...PAID_CHANNELS]), "channels"),
-  notify: flag(),
-  send_at: optional<string>(["string"], { maxLength: 64, description: TIME_FORM }),
-  escalate_if_unread_after_minutes: optional<number>(["integer"], {
-    minimum: 5,
-    maximum: 10_080,
-    description: "a whole number from 5 to 10080",
-  }),
-  obsoletes: optionalList(100, text(0, 64), "ids"),
-  whatsapp_opt_in: optional<{ source: string }>(["object"], {
-    required: ["source"],
-    maxProperties: 1,
-    properties: { source: text(1, 255) },
-    description: 'an object with one field, like {"source": "checkout"}',
-  }),
-  sms_if_whatsapp_fails: flag(),
+  recipient_phone: explained(
+    "Stored for later pushes too",
+    optional<string>(["string"], { description: "a string" }),
+  ),
+  channels: explained(
+    "The paid channels to nudge on. Email goes in any case",
+    optionalList(20, among(["email", ...PAID_CHANNELS]), "channels"),
+  ),
+  notify: explained("Unset, a new update is nudged and a replaced one is not", flag()),
+  send_at: explained(
+    "Delays the nudges. The update is readable at once",
+    optional<string>(["string"], { maxLength: 64, description: TIME_FORM }),
+  ),
+  escalate_if_unread_after_minutes: explained(
+    "Holds the paid nudges back, and drops them if the update is read first",
+    optional<number>(["integer"], {
+      minimum: 5,
+      maximum: 10_080,
+      description: "a whole number from 5 to 10080",
+    }),
+  ),
+  obsoletes: explained(
+    "This recipient's updates that it supersedes",
+    optionalList(100, text(0, 64), "ids"),
+  ),
+  whatsapp_opt_in: explained(
+    "Records the consent that WhatsApp nudges need",
+    optional<{ source: string }>(["object"], {
+      required: ["source"],
+      maxProperties: 1,
+      properties: { source: text(1, 255) },
+      description: 'an object with one field, like {"source": "checkout"}',
+    }),
+  ),
+  sms_if_whatsapp_fails: explained(
+    "Sends one text if WhatsApp has not delivered the nudge in five minutes",
+    flag(),
+  ),
 });
 
-const isPushBody = validatorOf<Static<typeof PushBody>>(PushBody);
+export const MAX_BATCH_ITEMS = 100;
 
-export const PUSH_FIELDS = Object.keys(PushBody.properties);
+export const PushBatchBody = jsonObject({
+  items: Type.Array(PushBody, { minItems: 1, maxItems: MAX_BATCH_ITEMS }),
+});
+
+const checkPush = checkerOf(PushBody);
+
+const PUSH_FIELDS = Object.keys(PushBody.properties);
 
 /** It validates by itself, since a bad item must not fail the rest of its batch. */
-export function parsePush(reader: Reader, accountId: number, body: unknown): Push {
-  const fields: Record<string, unknown> = Object(body);
+export function parsePush(reader: Reader, accountId: number, given: unknown): Push {
+  const fields: Record<string, unknown> = Object(given);
   for (const name of PUSH_FIELDS) {
     const value = fields[name];
     for (const part of typeof value === "object" && value ? Object.values(value) : [value]) {
       if (typeof part === "string") assertStorable(name, part);
     }
   }
-  if (!isPushBody(body)) {
-    const error = isPushBody.errors?.[0];
-    throw error ? invalid(...describeSchemaError(error)) : invalid("", "is not valid");
-  }
+  const body = checkPush(given);
 
   const {
     channels,

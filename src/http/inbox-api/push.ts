@@ -1,13 +1,14 @@
 import type { Database } from "../../db/database.ts";
 import type { Site } from "../../inbox/nudger.ts";
 import { MAX_SCHEDULE_DAYS, type Push, type PushVerdict, pushing } from "../../inbox/push.ts";
-import { ApiError, invalid } from "../api-error.ts";
+import { rehearsalFor } from "../../messages/rehearsals.ts";
+import { ApiError, invalid, orError } from "../api-error.ts";
+import { outlineOf } from "../validation.ts";
 import { problemOf } from "./errors.ts";
 import { type AddKeyedRoute, ok, refusal } from "./keyed-routes.ts";
-import { PUSH_FIELDS, parsePush } from "./push-body.ts";
+import { MAX_BATCH_ITEMS, PushBody, parsePush } from "./push-body.ts";
 import { pushResultOf } from "./views.ts";
 
-const MAX_BATCH_ITEMS = 100;
 const MAX_BATCH_BYTES = 8 * 1024 * 1024;
 
 const TOO_FAR_AHEAD = invalid("send_at", `must be at most ${MAX_SCHEDULE_DAYS} days ahead`);
@@ -21,6 +22,7 @@ export function pushRoutes(addRoute: AddKeyedRoute, db: Database, site: Site): v
       operation,
       input: [push],
       meaning: push,
+      rehearsal: rehearsalFor(push.person.address),
       answer: ([pushed]: PushVerdict[]) =>
         typeof pushed === "object"
           ? {
@@ -34,12 +36,14 @@ export function pushRoutes(addRoute: AddKeyedRoute, db: Database, site: Site): v
 
   addRoute("/messages/batch", { bodyLimit: MAX_BATCH_BYTES, maxKeyLength: 252 }, (request) => {
     const given = itemsOf(request.body);
-    const parsed = given.map((item) => parseItem(db, request.caller.accountId, item));
+    const parsed = given.map((item) =>
+      orError(() => parsePush(db, request.caller.accountId, item)),
+    );
     return {
       operation,
       input: parsed.filter((item): item is Push => !(item instanceof ApiError)),
       meaning: parsed.map((item, index) =>
-        item instanceof ApiError ? outlineOf(given[index], item) : item,
+        item instanceof ApiError ? outlineOf(PushBody, given[index], item) : item,
       ),
       answer(verdicts: PushVerdict[]) {
         let next = 0;
@@ -71,19 +75,4 @@ function itemsOf(body: unknown): readonly unknown[] {
   const { items } = Object(body);
   if (Array.isArray(items) && items.length >= 1 && items.length <= MAX_BATCH_ITEMS) return items;
   throw invalid("items", `must be an array of 1 to ${MAX_BATCH_ITEMS} pushes`);
-}
-
-function parseItem(db: Database, accountId: number, item: unknown): Push | ApiError {
-  try {
-    return parsePush(db, accountId, item);
-  } catch (error) {
-    if (error instanceof ApiError) return error;
-    throw error;
-  }
-}
-
-/** What a key binds of an invalid item. Nested values are left out, as they may be of any depth. */
-function outlineOf(item: unknown, error: ApiError): unknown {
-  const values = PUSH_FIELDS.map((name) => Object(item)[name]);
-  return [error.message, ...values.map((value) => (typeof value === "object" ? null : value))];
 }

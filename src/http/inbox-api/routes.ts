@@ -8,8 +8,9 @@ import type { Intake } from "../../messages/intake.ts";
 import type { Logger } from "../../support/log.ts";
 import type { AddressGuard } from "../../webhooks/address-guard.ts";
 import type { Poster } from "../../webhooks/poster.ts";
-import { assignPermissions, authenticate, BEARER } from "../auth.ts";
+import { authenticate, BEARER } from "../auth.ts";
 import { acceptOnlyJson } from "../json-body.ts";
+import { applyRouteTable } from "../route-table.ts";
 import { apiKeyRoutes } from "./api-keys.ts";
 import { endpointRoutes } from "./endpoints.ts";
 import { erasureRoutes } from "./erasures.ts";
@@ -18,31 +19,9 @@ import { messageLookUps } from "./look-ups.ts";
 import { phoneRoutes } from "./phones.ts";
 import { pushRoutes } from "./push.ts";
 import { retractAndResendRoutes } from "./retract-and-resend.ts";
+import { INBOX_API_ROUTES } from "./table.ts";
 
 const MAX_BODY_BYTES = 2 * 1024 * 1024;
-
-const PERMISSIONS = {
-  "POST /messages": "messages.send",
-  "POST /messages/batch": "messages.send",
-  "POST /messages/:id/retract": "messages.send",
-  "POST /messages/:id/sms": "messages.send",
-  "POST /messages/:id/whatsapp": "messages.send",
-  "GET /messages": "messages.read",
-  "GET /messages/:id": "messages.read",
-  "GET /credits": "quotas.read",
-  "GET /recipients/:email/sms": "recipients.read",
-  "PUT /recipients/:email/phone": "recipients.write",
-  "DELETE /recipients/:email/phone": "recipients.write",
-  "POST /recipients/:email/erase": "recipients.erase",
-  "POST /recipients/:email/whatsapp/erase": "recipients.erase",
-  "GET /keys": "keys.read",
-  "POST /keys": "keys.write",
-  "DELETE /keys/:id": "keys.write",
-  "GET /webhook-endpoints": "webhooks.read",
-  "POST /webhook-endpoints": "webhooks.write",
-  "POST /webhook-endpoints/:id/test": "webhooks.write",
-  "DELETE /webhook-endpoints/:id": "webhooks.write",
-} as const;
 
 interface Services {
   readonly db: Database;
@@ -58,7 +37,7 @@ export async function inboxApiRoutes(app: FastifyInstance, services: Services) {
   const { db, authenticator, intake, guard, poster, site, log } = services;
   // The contract has no error for a wrong content type, so a body is JSON whatever it is called.
   acceptOnlyJson(app, "*");
-  assignPermissions(app, PERMISSIONS);
+  applyRouteTable(app, INBOX_API_ROUTES);
   app.addHook("onRoute", (route) => {
     route.bodyLimit ??= MAX_BODY_BYTES;
   });

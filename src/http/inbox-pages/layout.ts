@@ -1,18 +1,14 @@
-import { hash } from "node:crypto";
 import type { FastifyReply } from "fastify";
 import { type Html, html } from "../../support/html.ts";
+import { pageHeaders } from "../page-headers.ts";
 import { SCRIPT, STYLE } from "./assets.ts";
 
-const sourceOf = (asset: string) => `'sha256-${hash("sha256", asset, "base64")}'`;
-
 const HEADERS = {
-  "content-type": "text/html; charset=utf-8",
-  "content-security-policy": `default-src 'none'; style-src ${sourceOf(STYLE)}; script-src ${sourceOf(SCRIPT)}; img-src data:; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'`,
+  ...pageHeaders({ style: STYLE, script: SCRIPT }),
   // The address is the sign-in, so no cache, search engine or linked site may learn it.
   "cache-control": "no-store",
   "referrer-policy": "no-referrer",
   "x-robots-tag": "noindex, nofollow",
-  "x-content-type-options": "nosniff",
 };
 
 export interface Page {

@@ -8,7 +8,7 @@ import { RECIPIENT_ADDRESSES } from "../../recipients/addresses.ts";
 import { type Clock, DAY_MS, SECOND_MS } from "../../support/clock.ts";
 import { parseTime, TIME_FORM } from "../../support/time.ts";
 import { invalid } from "../api-error.ts";
-import { optional, text } from "../schemas.ts";
+import { explained, optional, text } from "../schemas.ts";
 import { assertStorable } from "../validation.ts";
 
 const MAX_SCHEDULE_DAYS = 366;
@@ -24,20 +24,29 @@ export const optionalId = () =>
   });
 
 export const SEND_OPTIONS = {
-  tags: optional<Tags>(["array", "object"], {
-    maxItems: 20,
-    maxProperties: 20,
-    items: text(0, 128),
-    propertyNames: { ...text(0, 128), description: "named with at most 128 characters each" },
-    additionalProperties: text(0, 128),
-    description: "an array of strings or an object of strings, with at most 20 entries",
-  }),
-  sendAt: optional<string>(["string"], { maxLength: 64, description: TIME_FORM }),
-  ttlSeconds: optional<number>(["integer"], {
-    minimum: 1,
-    maximum: MAX_TTL_SECONDS,
-    description: `a whole number from 1 to ${MAX_TTL_SECONDS}`,
-  }),
+  tags: explained(
+    "Labels that history can be filtered by",
+    optional<Tags>(["array", "object"], {
+      maxItems: 20,
+      maxProperties: 20,
+      items: text(0, 128),
+      propertyNames: { ...text(0, 128), description: "named with at most 128 characters each" },
+      additionalProperties: text(0, 128),
+      description: "an array of strings or an object of strings, with at most 20 entries",
+    }),
+  ),
+  sendAt: explained(
+    "When to send it. A past time means now",
+    optional<string>(["string"], { maxLength: 64, description: TIME_FORM }),
+  ),
+  ttlSeconds: explained(
+    "How long it stays worth sending. The default is 24 hours",
+    optional<number>(["integer"], {
+      minimum: 1,
+      maximum: MAX_TTL_SECONDS,
+      description: `a whole number from 1 to ${MAX_TTL_SECONDS}`,
+    }),
+  ),
 };
 
 type SendOptions = Static<TObject<typeof SEND_OPTIONS>>;

@@ -6,7 +6,7 @@ import { MESSAGE_STATUSES } from "../../messages/states.ts";
 import { RECIPIENT_ADDRESSES } from "../../recipients/addresses.ts";
 import { DATE_OR_TIME_FORM, parseDateOrTime } from "../../support/time.ts";
 import { invalid } from "../api-error.ts";
-import { queryText } from "../schemas.ts";
+import { explained, queryText } from "../schemas.ts";
 import { assertStorable } from "../validation.ts";
 import { oneOf, PAGING } from "./fields.ts";
 
@@ -20,9 +20,13 @@ export const HistoryQuery = Type.Object({
   direction: queryText(),
   from: queryText(),
   to: queryText(),
-  tag: queryText(),
-  since: queryText(),
-  until: queryText(),
+  tag: explained("A label, or `name:value`", queryText()),
+  since: explained("A UTC date, or a time with its zone", queryText()),
+  until: explained("A UTC date, or a time with its zone", queryText()),
+  before: explained(
+    "Gives what follows this message in the list, which new messages do not shift",
+    Type.Optional(Type.String({ pattern: "^msg_\\w{26}$", description: "a message's id" })),
+  ),
 });
 
 /** An empty filter is ignored. */
@@ -38,6 +42,7 @@ export function parseFilter(query: Static<typeof HistoryQuery>): HistoryFilter {
     from: from ? parseAddress("from", from) : undefined,
     to: to ? parseAddress("to", to) : undefined,
     tag,
+    beforeId: query.before,
     sinceMs: since ? parseTime("since", since) : undefined,
     untilMs: until ? parseTime("until", until) : undefined,
   };

@@ -9,8 +9,11 @@ export const SEND_API_KEYS: KeyPolicy = {
 };
 
 /** Node joins repeated headers with ", ", so two keys are refused for the space. */
-export function keyFormatError(key: string | string[] | undefined): ApiError | undefined {
+export function keyFormatError(
+  key: string | string[] | undefined,
+  name = "Idempotency-Key",
+): ApiError | undefined {
   if (key === undefined || /^[\x21-\x7e]{1,128}$/.test(String(key))) return undefined;
-  const message = "Idempotency-Key must be 1 to 128 printable ASCII characters, with no spaces.";
+  const message = `${name} must be 1 to 128 printable ASCII characters, with no spaces.`;
   return new ApiError(400, "invalid_idempotency_key", message);
 }

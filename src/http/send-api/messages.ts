@@ -52,7 +52,8 @@ export function messageRoutes(app: FastifyInstance, db: Database): void {
           "Nothing is stored under this key. Its request may still be on the way, so retry only with the same key.",
         );
       }
-      const { code, verificationId } = JSON.parse(answer.body);
+      const { code, verificationId, results } = JSON.parse(answer.body);
+      if (results) throw notFound("This key belongs to a batch. Post it again for its results.");
       if (verificationId)
         throw notFound("This key belongs to a verification.", { fields: { verificationId } });
       throw notFound(`The send under this key was refused with ${code}. Nothing was sent.`, {

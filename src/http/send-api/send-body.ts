@@ -8,7 +8,7 @@ import {
 } from "../../messages/content.ts";
 import type { Clock } from "../../support/clock.ts";
 import { invalid } from "../api-error.ts";
-import { jsonObject, optional, optionalList, optionalText, text } from "../schemas.ts";
+import { explained, jsonObject, optional, optionalList, text } from "../schemas.ts";
 import { assertStorable } from "../validation.ts";
 import { oneOf, parseFrom, parseTags, parseTiming, parseTo, SEND_OPTIONS } from "./fields.ts";
 
@@ -22,28 +22,43 @@ interface TemplateBody {
 }
 
 export const SendBody = jsonObject({
-  from: text(1, 128),
-  to: text(1, 64),
-  body: optional<string>(["string"], { description: "a string" }),
-  type: optionalText(1, 16),
-  mediaUrls: optionalList(10, text(1, 2048), "URLs"),
-  template: optional<TemplateBody>(["object"], {
-    required: ["name", "language"],
-    properties: {
-      name: {
-        type: "string",
-        pattern: TEMPLATE_NAME.source,
-        description: "the template's name or id",
+  from: explained("One of the account's senders, or a sandbox address", text(1, 128)),
+  to: explained("An international number in any usual spelling, or a Telegram chat", text(1, 64)),
+  body: explained(
+    "Up to 1,600 characters, or 4,096 on WhatsApp and Telegram",
+    optional<string>(["string"], { description: "a string" }),
+  ),
+  type: explained(
+    "SMS by default",
+    optional<string>(["string"], {
+      ...text(1, 16),
+      examples: TYPES.map((type) => type.toUpperCase()),
+    }),
+  ),
+  mediaUrls: explained(
+    "Required for MMS, and allowed for RCS",
+    optionalList(10, text(1, 2048), "URLs"),
+  ),
+  template: explained(
+    "On WhatsApp, in place of `body`",
+    optional<TemplateBody>(["object"], {
+      required: ["name", "language"],
+      properties: {
+        name: {
+          type: "string",
+          pattern: TEMPLATE_NAME.source,
+          description: "the template's name or id",
+        },
+        language: {
+          type: "string",
+          pattern: TEMPLATE_LANGUAGE.source,
+          description: "a code like en or pt_BR",
+        },
+        parameters: optionalList(20, text(1, 1024), "strings"),
       },
-      language: {
-        type: "string",
-        pattern: TEMPLATE_LANGUAGE.source,
-        description: "a code like en or pt_BR",
-      },
-      parameters: optionalList(20, text(1, 1024), "strings"),
-    },
-    description: "an object with name, language and parameters",
-  }),
+      description: "an object with name, language and parameters",
+    }),
+  ),
   ...SEND_OPTIONS,
 });
 

@@ -1,4 +1,5 @@
 import type { FastifyInstance } from "fastify";
+import Type from "typebox";
 import type { Database } from "../../db/database.ts";
 import { contactOf } from "../../recipients/opt-outs.ts";
 import { isoTime } from "../../support/time.ts";
@@ -18,7 +19,7 @@ import type { AddKeyedRoute } from "./keyed-routes.ts";
 import { refusalError, storedError } from "./refusals.ts";
 
 const StartBody = jsonObject({
-  channel: text(1, 16),
+  channel: Type.String({ ...text(1, 16), examples: ["SMS", "EMAIL", "TELEGRAM"] }),
   to: text(1, 320),
   templateId: optional<string>(["string"], {
     pattern: "^\\w{1,64}$",
