@@ -285,7 +285,7 @@ test("a signed body of any shape is read without throwing", async () => {
   expect(read(fake.signed("{")).kind).toBe("malformed");
 
   const name = fc.constantFrom("email_id", "from", "to", "cc", "tags", "bounce", "created_at");
-  fc.assert(
+  await fc.assert(
     fc.property(fc.dictionary(name, fc.jsonValue(), { maxKeys: 2 }), (fields) => {
       expect(read(fake.receipt(fake.calls[0], "bounced", { fields })).kind).not.toBe("forged");
       expect(read(fake.reply({ id: "1", from: ann, to: bob, fields })).kind).not.toBe("forged");

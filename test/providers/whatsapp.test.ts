@@ -142,7 +142,7 @@ test("an odd item at any level of a batch loses none of the others", async () =>
   const status = (id) => ({ id, status: "sent", biz_opaque_callback_data: "msg_1-2" });
   const text = (id) => ({ id, from: "15557654321", type: "text", text: { body: "Hi" } });
 
-  fc.assert(
+  await fc.assert(
     fc.property(fc.jsonValue(), (odd) => {
       const { receipts, inbound } = read(
         fake.batch([

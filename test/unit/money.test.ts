@@ -13,9 +13,9 @@ test.for(["", "0", "-5", "1,000", "1e3", "0.0000001", "1000000000", "five"])(
   (typed) => expect(() => parseDollars(typed)).toThrow("not an amount"),
 );
 
-test("an amount reads back as it was shown", () => {
+test("an amount reads back as it was shown", async () => {
   expect([0, -4500, 25e6].map(formatDollars)).toEqual(["$0.00", "-$0.0045", "$25.00"]);
-  fc.assert(
+  await fc.assert(
     fc.property(fc.integer({ min: 1, max: 1e15 - 1 }), (micros) => {
       expect(parseDollars(formatDollars(micros))).toBe(micros);
     }),

@@ -40,7 +40,7 @@ test.for([
   expect(normalisePhone(typed)).toBeUndefined();
 });
 
-test("the short cut for plain numbers agrees with the library", () => {
+test("the short cut for plain numbers agrees with the library", async () => {
   const codes = fc.constantFrom(...getCountries().map((country) => getCountryCallingCode(country)));
   const digits = fc.string({
     unit: fc.constantFrom(..."0123456789"),
@@ -48,7 +48,7 @@ test("the short cut for plain numbers agrees with the library", () => {
     maxLength: 12,
     size: "max",
   });
-  fc.assert(
+  await fc.assert(
     fc.property(codes, digits, (code, national) => {
       const parsed = parsePhoneNumberFromString(`+${code}${national}`);
       const expected =

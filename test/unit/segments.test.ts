@@ -8,14 +8,14 @@ const oracle = (text) => new SegmentedMessage(text).segmentsCount;
 test.for([
   ["GSM", [..."aaaaZ9 @£Δñ€[]^{}|~\\"]],
   ["UCS-2", [..."aaa€]ж中∞😎😎"]],
-])("%s texts are split as an independent calculator splits them", ([, alphabet]) => {
+])("%s texts are split as an independent calculator splits them", async ([, alphabet]) => {
   const texts = fc.string({
     unit: fc.constantFrom(...alphabet),
     minLength: 1,
     maxLength: 500,
     size: "max",
   });
-  fc.assert(
+  await fc.assert(
     fc.property(texts, (text) => void expect(countSegments(text)).toBe(oracle(text))),
     { seed: 81, numRuns: 500 },
   );
