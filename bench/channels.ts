@@ -21,6 +21,17 @@ const mediaUrls = ["https://example.com/parcel.png"];
 
 export const SMS = { channel: "sms", provider: twilio, ...text(NUMBER) };
 
+export const SMS_BATCH = {
+  ...SMS,
+  path: "/messaging/batch",
+  body: {
+    messages: Array.from({ length: 100 }, (_, n) => ({
+      ...SMS.body,
+      idempotencyKey: `order-%d-${n}`,
+    })),
+  },
+};
+
 export const PUSH = {
   channel: "email",
   provider: resend,

@@ -13,13 +13,18 @@ export async function withGateway({ postgresUrl, traffic, holds }, measure) {
   const provider = await startSink({ smtp, holds });
   const where = { cwd: database.folder, env: { SENDONCE_DATABASE: database.location } };
   const command = async (...args) => {
-    const { status, stdout, stderr } = await sendonce([...args, "--json"], where);
+    const { status, stdout, stderr } = await sendonce([...args, "--json"], {
+      ...where,
+      timeout: 0,
+    });
     assert.equal(status, 0, stdout + stderr);
     return JSON.parse(stdout);
   };
   let server = null;
   try {
     const main = { ...traffic.provider, [smtp ? "url" : "baseUrl"]: provider.url };
+    // A call that is held must not time out while a large measure runs.
+    if (holds) main.timeoutMs = 600_000;
     const config = { providers: { main }, webhooks: { allowNetworks: ["127.0.0.1/32"] } };
     writeFileSync(join(database.folder, "sendonce.yaml"), JSON.stringify(config));
     const credential = await command("account", "create", "bench");
@@ -30,7 +35,14 @@ export async function withGateway({ postgresUrl, traffic, holds }, measure) {
 
     const stored = async () => (await database.sql("select count(*) as n from messages"))[0].n;
     const client = new Client(credential, [server]);
-    const result = await measure({ url: server.url, credential, client, provider, stored });
+    const result = await measure({
+      url: server.url,
+      credential,
+      client,
+      provider,
+      stored,
+      folder: database.folder,
+    });
     const { messages } = await command("audit");
     assert(!messages.unknown && !messages.failed, "the provider's answer was not understood");
     return result;

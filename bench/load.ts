@@ -17,6 +17,6 @@ export async function load({ url, credential }, { traffic, seconds, connections,
   });
   const { requests, micros, errors, p99Micros } = JSON.parse(stdout.trim().split("\n").at(-1));
   if (errors > 0) throw new Error(`${errors} of ${requests} requests failed:\n${stdout}`);
-  const accepted = requests * (traffic.body.items?.length ?? 1);
+  const accepted = requests * ((traffic.body.items ?? traffic.body.messages)?.length ?? 1);
   return { accepted, perSecond: (accepted / micros) * 1e6, p99Ms: p99Micros / 1000 };
 }

@@ -2,7 +2,8 @@ import { availableParallelism, cpus } from "node:os";
 import { Command } from "commander";
 import { table } from "../src/cli/command.ts";
 import { providePostgres } from "../test/support/postgres-server.ts";
-import { BATCH, CHANNELS, PUSH, SMS } from "./channels.ts";
+import { fromCsv, throughTheClient } from "./callers.ts";
+import { BATCH, CHANNELS, PUSH, SMS, SMS_BATCH } from "./channels.ts";
 import { claiming } from "./claiming.ts";
 import { listing } from "./listing.ts";
 import { accepting, ceiling, endToEnd, replaying, throughToWebhook } from "./scenarios.ts";
@@ -21,6 +22,10 @@ if (!postgres) console.log("PostgreSQL is not installed, so only SQLite is measu
 const engines = [["SQLite", undefined], ...(postgres ? [["PostgreSQL", postgres.url]] : [])];
 const onEachEngine = [
   ["accepting", accepting],
+  ["accepting in batches", accepting, { traffic: SMS_BATCH, connections: 8 }],
+  ["through the client", throughTheClient],
+  ["a CSV file of 10,000", fromCsv, { rows: 10_000 }],
+  ["a CSV file of 1,000,000", fromCsv, { rows: 1_000_000 }],
   ["pushing", accepting, { traffic: PUSH }],
   ["pushing in batches", accepting, { traffic: BATCH, connections: 8 }],
   ["replaying", replaying],
@@ -68,7 +73,11 @@ const rows = measures.map((measure) => {
     median(rates).toFixed(0),
     `${Math.min(...rates)}-${Math.max(...rates)}`,
     `${Math.floor((100 * median(rates)) / median(ratesOf(measures[0])))}%`,
-    median(measure.results.map((result) => result.p99Ms)).toFixed(1),
+    ...["p99Ms", "peakMegabytes"].map((name) =>
+      name in measure.results[0]
+        ? median(measure.results.map((result) => result[name])).toFixed(1)
+        : "",
+    ),
   ];
 });
 
@@ -76,4 +85,4 @@ console.log(`
 ${availableParallelism()} cores of ${cpus()[0].model}, Node.js ${process.versions.node}.
 Medians of ${options.rounds} rounds of ${options.seconds} s, ${options.connections} connections, every commit synced.
 
-${table([["", "A second", "Range", "Of ceiling", "p99 answer, ms"], ...rows])}`);
+${table([["", "A second", "Range", "Of ceiling", "p99 answer, ms", "Peak MB"], ...rows])}`);

@@ -1,5 +1,6 @@
 // One try: one request, and what its answer or its lack of one means.
 import { ConnectionError, type Failure, RequestError } from "./errors.ts";
+import { type Request, type Response, send, TIMEOUT } from "./http.ts";
 import type { Api, ErrorClass } from "./outcomes.ts";
 
 export interface Success {
@@ -14,36 +15,23 @@ export interface Setback extends Omit<Failure, "mayHaveBeenSent" | "tries" | "id
 }
 
 /** These fail before a byte is written. */
-const NEVER_CONNECTED = new Set([
-  "ECONNREFUSED",
-  "ENOTFOUND",
-  "EAI_AGAIN",
-  "UND_ERR_CONNECT_TIMEOUT",
-]);
+const NEVER_CONNECTED = new Set(["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN"]);
 
-export async function exchange(
-  api: Api,
-  send: () => Promise<Response>,
-): Promise<Success | Setback> {
-  let response: Response;
-  let text: string;
-  try {
-    response = await send();
-    text = await response.text();
-  } catch (cause) {
-    return unanswered(cause);
-  }
+export function exchange(api: Api, request: Request): Promise<Success | Setback> {
+  return send(request).then((response) => answered(api, response), unanswered);
+}
 
-  const { status, headers } = response;
+function answered(api: Api, { status, headers, text }: Response): Success | Setback {
+  const isSuccess = status < 300;
   const body = parseObject(text);
-  if (status === 204 || (response.ok && body)) {
-    return { body, replayed: headers.get("idempotency-replayed") === "true" };
+  if (status === 204 || (isSuccess && body)) {
+    return { body, replayed: headers["idempotency-replayed"] === "true" };
   }
   const field = (name: string) => (typeof body?.[name] === "string" ? body[name] : undefined);
   const code = field(api.fields.code);
-  const strayed = response.ok ? "is not JSON" : "is not Sendonce's";
+  const strayed = isSuccess ? "is not JSON" : "is not Sendonce's";
   return {
-    Class: response.ok ? ConnectionError : status < 400 ? RequestError : api.classOf(status, code),
+    Class: isSuccess ? ConnectionError : status < 400 ? RequestError : api.classOf(status, code),
     code: code ?? `http_${status}`,
     message:
       field(api.fields.message) ?? `The answer, a ${status}, ${strayed}. Check the client's url.`,
@@ -51,20 +39,19 @@ export async function exchange(
     leavesDoubt: !code || status === 409 || status >= 500,
     status,
     body,
-    requestId: headers.get("x-request-id") ?? undefined,
+    requestId: headers["x-request-id"]?.toString(),
     messageId: field("messageId"),
-    retryAfterMs: retryAfterOf(headers.get("retry-after")),
+    retryAfterMs: retryAfterOf(headers["retry-after"]),
   };
 }
 
-function unanswered(cause: unknown): Setback {
-  const { name, message, cause: reason }: Error = Object(cause);
-  const { code }: { code?: string } = Object(reason);
+function unanswered(cause: Error & { code?: string }): Setback {
+  const { code = "", message } = cause;
   return {
     Class: ConnectionError,
-    code: name === "TimeoutError" ? "timeout" : "connection_failed",
-    message: `No answer came from Sendonce: ${code ?? Object(reason).message ?? message}`,
-    leavesDoubt: !NEVER_CONNECTED.has(code ?? ""),
+    code: code === TIMEOUT ? code : "connection_failed",
+    message: `No answer came from Sendonce: ${message || code}`,
+    leavesDoubt: !NEVER_CONNECTED.has(code),
     cause,
   };
 }
@@ -79,7 +66,7 @@ function parseObject(text: string): Record<string, unknown> | undefined {
 }
 
 /** The header holds seconds, or a date. */
-function retryAfterOf(header: string | null): number | undefined {
+function retryAfterOf(header: string | undefined): number | undefined {
   if (!header) return undefined;
   const ms = Number.isNaN(Number(header)) ? Date.parse(header) - Date.now() : Number(header) * 1000;
   return Number.isNaN(ms) ? undefined : Math.max(0, ms);

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { type Agent, validateHeaderValue } from "node:http";
 import { setTimeout } from "node:timers/promises";
 import { AbortedError, RefusedError, TransientError, ValidationError } from "./errors.ts";
 import { exchange, type Setback, type Success } from "./exchange.ts";
@@ -13,7 +14,8 @@ export interface ConnectionOptions {
   readonly timeoutMs?: number;
   /** A longer `Retry-After` ends the call instead. The default is 60,000. */
   readonly maxRetryAfterMs?: number;
-  readonly fetch?: typeof fetch;
+  /** An `http.Agent` or `https.Agent`, for a proxy or your own certificates. */
+  readonly agent?: object;
   /** Waits between tries. Replace it to test without waiting. */
   readonly sleep?: (ms: number, signal: AbortSignal | undefined) => Promise<void>;
 }
@@ -48,7 +50,7 @@ const MAX_BACKOFF_MS = 10_000;
 export class Transport {
   readonly #api: Api;
   readonly #base: string;
-  readonly #credential: Headers;
+  readonly #credential: Readonly<Record<string, string>>;
   readonly #options: ConnectionOptions;
 
   constructor(api: Api, credential: Record<string, string>, options: ConnectionOptions) {
@@ -57,7 +59,8 @@ export class Transport {
       throw new TypeError("url must be an http or https URL with no login or query.");
     this.#api = api;
     this.#base = url.href.replace(/\/+$/, "") + api.prefix;
-    this.#credential = new Headers(credential);
+    for (const [name, value] of Object.entries(credential)) validateHeaderValue(name, value);
+    this.#credential = credential;
     this.#options = options;
   }
 
@@ -83,7 +86,7 @@ export class Transport {
     hasItemKeys = false,
   ): Promise<Keyed<Body>> {
     const { idempotencyKey = randomUUID() } = options;
-    // `fetch` would trim or refuse anything else, and the server would see another key or none.
+    // HTTP would trim or refuse anything else, and the server would see another key or none.
     if (typeof idempotencyKey !== "string" || !/^[!-~]([ -~]*[!-~])?$/.test(idempotencyKey)) {
       throw new ValidationError({
         code: "invalid_idempotency_key",
@@ -108,30 +111,27 @@ export class Transport {
 
   async #run(call: Call): Promise<Success> {
     const { method, idempotencyKey, signal } = call;
-    const { fetch = globalThis.fetch, sleep = pause, maxRetryAfterMs = 60_000 } = this.#options;
+    const { agent, sleep = pause, maxRetryAfterMs = 60_000 } = this.#options;
     const retries = call.retries ?? this.#options.retries ?? 8;
     const timeoutMs = call.timeoutMs ?? this.#options.timeoutMs ?? 30_000;
     const body = call.body && JSON.stringify(call.body);
-    const headers = new Headers(this.#credential);
-    if (body) headers.set("content-type", "application/json");
-    if (idempotencyKey) headers.set("idempotency-key", idempotencyKey);
-
-    const send = () => {
-      const timeout = AbortSignal.timeout(timeoutMs);
-      const ended = signal ? AbortSignal.any([signal, timeout]) : timeout;
-      // A redirect would take the secret to another host, and turn a POST into a GET.
-      return fetch(this.#base + call.path, {
-        method,
-        headers,
-        body,
-        redirect: "manual",
-        signal: ended,
-      });
+    const headers = { ...this.#credential };
+    if (body) headers["content-type"] = "application/json";
+    if (idempotencyKey) headers["idempotency-key"] = idempotencyKey;
+    const url = new URL(this.#base + call.path);
+    const request = {
+      url,
+      method,
+      headers,
+      body,
+      timeoutMs,
+      signal,
+      agent: agent as Agent | undefined,
     };
 
     const setbacks: Setback[] = [];
     while (!signal?.aborted) {
-      const outcome = await exchange(this.#api, send);
+      const outcome = await exchange(this.#api, request);
       if (!("Class" in outcome)) return outcome;
       setbacks.push(outcome);
       const { Class, retryAfterMs = 0 } = outcome;

@@ -14,9 +14,9 @@ export const environment = (extra) => ({
 });
 
 /** Runs a command of the built executable to its end. */
-export function sendonce(args, { cwd, env }) {
+export function sendonce(args, { cwd, env, timeout = 60_000 }) {
   return new Promise((resolve) => {
-    const options = { cwd, env: environment(env), timeout: 60_000 };
+    const options = { cwd, env: environment(env), timeout };
     execFile(process.execPath, [EXECUTABLE, ...args], options, (error, stdout, stderr) =>
       resolve({ status: error ? error.code : 0, stdout, stderr }),
     );
