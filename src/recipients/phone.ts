@@ -37,6 +37,7 @@ export function normalisePhone(typed: string): string | undefined {
     .replace(PUNCTUATION, "")
     .replace(/^tel:/i, "")
     .replace(/^00/, "+");
+  if (isPlainE164(compact)) return compact;
   if (!/^\+\p{Nd}{1,20}$/u.test(compact)) return undefined;
   const parsed = parsePhoneNumberFromString(compact, { extract: false });
   return parsed?.isPossible() && E164.test(parsed.number) ? parsed.number : undefined;
