@@ -3,6 +3,7 @@ WORKDIR /app
 COPY package.json package-lock.json tsconfig.json ./
 COPY scripts scripts
 COPY client client
+COPY dashboard dashboard
 COPY src src
 RUN npm ci && npm prune --omit=dev --ignore-scripts
 

@@ -42,9 +42,14 @@ export async function withGateway({ postgresUrl, traffic, holds }, measure) {
       provider,
       stored,
       folder: database.folder,
+      command,
     });
     const { messages } = await command("audit");
-    assert(!messages.unknown && !messages.failed, "the provider's answer was not understood");
+    assert.equal(
+      (messages.unknown ?? 0) + (messages.failed ?? 0),
+      result?.rehearsed ?? 0,
+      "the provider's answer was not understood",
+    );
     return result;
   } finally {
     provider.stop();

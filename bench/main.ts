@@ -7,6 +7,7 @@ import { BATCH, CHANNELS, PUSH, SMS, SMS_BATCH } from "./channels.ts";
 import { claiming } from "./claiming.ts";
 import { listing } from "./listing.ts";
 import { accepting, ceiling, endToEnd, replaying, throughToWebhook } from "./scenarios.ts";
+import { median } from "./timing.ts";
 
 const options = new Command("npm run bench --")
   .option("--rounds <n>", "alternating rounds", Number, 3)
@@ -58,11 +59,6 @@ try {
   }
 } finally {
   postgres?.stop();
-}
-
-function median(values) {
-  const sorted = values.toSorted((a, b) => a - b);
-  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
 
 const ratesOf = ({ results }) => results.map((result) => Math.round(result.perSecond));

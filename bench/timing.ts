@@ -11,3 +11,8 @@ export async function timeRepeatedly(seconds, action, between = () => {}) {
   const meanMs = timesMs.reduce((sum, ms) => sum + ms) / timesMs.length;
   return { perSecond: 1000 / meanMs, p99Ms: timesMs[Math.floor(timesMs.length * 0.99)] };
 }
+
+export function median(values) {
+  const sorted = values.toSorted((a, b) => a - b);
+  return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
+}

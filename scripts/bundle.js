@@ -1,4 +1,4 @@
-// Builds the executable as a few files. Node takes longer to find and link the dependencies'
+// Builds the dashboard, and the executable as a few files. Node takes longer to find and link the dependencies'
 // thousand modules than to run them, so this cuts the start of each command by more than half.
 import { chmodSync, readFileSync, rmSync } from "node:fs";
 import { relative, sep } from "node:path";
@@ -36,3 +36,12 @@ await build({
   plugins: [keepLocations],
 });
 chmodSync("dist/cli/main.js", 0o755);
+
+await build({
+  entryPoints: ["dashboard/main.tsx", "dashboard/main.css", "dashboard/index.html"],
+  outdir: "dist/dashboard",
+  loader: { ".html": "copy" },
+  bundle: true,
+  minify: true,
+  format: "esm",
+});

@@ -66,6 +66,7 @@ export async function openAccount(
       inbox_settings: "{}",
       paused_at_ms: null,
       last_opt_out_at_ms: 0,
+      unsent_messages: 0,
       created_at_ms: tx.nowMs,
     },
     JSON.stringify(terms),

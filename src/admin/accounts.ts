@@ -118,6 +118,7 @@ function summaryOf(account: Account) {
     restrictedContent: account.restricted_content === 1,
     requiresKey: account.requires_key === 1,
     repeatWindowMs: account.repeat_window_ms,
+    unsentMessages: account.unsent_messages,
     paused: account.paused_at_ms !== null,
   };
 }

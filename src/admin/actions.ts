@@ -1,14 +1,18 @@
 // Everything that an operator can do. A command and its admin route both end here.
 import { audit } from "../audit/audit.ts";
+import { countRealUnknowns } from "../dispatch/unknowns.ts";
 import { acknowledgeGap, declareReplication, describeGap } from "../operations/recovery.ts";
 import * as accounts from "./accounts.ts";
-import { type Admin, logged, readLog } from "./admin.ts";
+import { type Admin, logged, type OfAccount, readLog } from "./admin.ts";
 import * as credentials from "./credentials.ts";
+import * as insight from "./insight.ts";
 import * as money from "./money.ts";
 import * as recipients from "./recipients.ts";
+import * as sandbox from "./sandbox.ts";
 import * as senders from "./senders.ts";
 import * as tokens from "./tokens.ts";
 import * as unknowns from "./unknowns.ts";
+import * as webhooks from "./webhooks.ts";
 
 /** A read-only token may do these. They are not logged. */
 const READS = {
@@ -23,6 +27,18 @@ const READS = {
   "token list": tokens.list,
   "recovery show": ({ db }: Admin, _: object) => describeGap(db),
   log: readLog,
+  attention: async ({ db }: Admin, _: object) => ({
+    ...(await describeGap(db)),
+    unknowns: await countRealUnknowns(db),
+  }),
+  overview: insight.overview,
+  mistakes: insight.mistakes,
+  "message list": insight.listMessages,
+  "message show": insight.showMessage,
+  "provider health": senders.providerHealth,
+  "webhook list": webhooks.list,
+  "webhook deliveries": webhooks.deliveries,
+  "sandbox list": sandbox.list,
   audit: ({ db }: Admin, _: object) => audit(db),
 };
 
@@ -49,6 +65,11 @@ const WRITES = {
   // It changes nothing, but who took a person's data is worth a line in the log.
   "recipient export": recipients.exportRecipient,
   "recipient erase": recipients.eraseRecipient,
+  "webhook replay": webhooks.replay,
+  "webhook pause": webhooks.setPaused(true),
+  "webhook resume": webhooks.setPaused(false),
+  "sandbox send": sandbox.send,
+  "sandbox reply": sandbox.reply,
   "token create": tokens.create,
   "token revoke": tokens.revoke,
   "recovery acknowledge": ({ db }: Admin, _: object) => acknowledgeGap(db),
@@ -65,6 +86,8 @@ const ACTIONS = { ...READS, ...WRITES } as {
   [Name in ActionName]: (admin: Admin, input: InputOf<Name>) => Promise<OutputOf<Name>>;
 };
 
+export type ReadName = keyof typeof READS;
+
 export const isRead = (name: ActionName): boolean => name in READS;
 
 export function perform<Name extends ActionName>(
@@ -76,5 +99,9 @@ export function perform<Name extends ActionName>(
   if (isRead(name)) return run();
   // The log outlives erasure, so nothing that could name a recipient goes into it.
   const address = name.startsWith("sender") ? {} : { address: undefined };
-  return logged(admin, name, { ...input, ...address, csv: undefined, note: undefined }, run);
+  const { account }: Partial<OfAccount> = Object(input);
+  const kept = name.startsWith("sandbox")
+    ? { account }
+    : { ...input, ...address, csv: undefined, note: undefined };
+  return logged(admin, name, kept, run);
 }

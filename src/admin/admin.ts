@@ -14,6 +14,9 @@ export interface Admin {
   /** Their login, or their token's name. */
   readonly name: string;
   readonly via: "command" | `token ${string}`;
+  readonly isReadOnly?: boolean;
+  /** The providers that this node is holding back from. A command has no node. */
+  openCircuits?(): readonly string[];
   /** The configured providers, with what each can send. */
   providers(): Promise<ReadonlyMap<string, readonly Channel[]>>;
 }

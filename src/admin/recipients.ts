@@ -1,4 +1,6 @@
 import { findAccount } from "../accounts/accounts.ts";
+import { CHANNELS } from "../accounts/sender-addresses.ts";
+import type { Reader } from "../db/reader.ts";
 import { eraseAll } from "../privacy/erase.ts";
 import { exportTraces } from "../privacy/export.ts";
 import { personAt, startSearch } from "../privacy/traces.ts";
@@ -28,8 +30,14 @@ interface OnChannel {
 const formOf = (channel: Contact["channel"]) =>
   RECIPIENT_ADDRESSES[channel === "inbox" ? "email" : channel];
 
-export async function optOuts({ db }: Admin, { account }: OfAccount) {
-  const rows = await listOptOuts(db, (await findAccount(db, account)).id);
+export async function optOuts(
+  { db }: Admin,
+  { account, address, limit }: Partial<OfAddress> & OfAccount & { limit?: string },
+) {
+  const { id } = await findAccount(db, account);
+  const rows = await (address === undefined
+    ? listOptOuts(db, id, limit ? Number(limit) : undefined)
+    : optOutsOf(db, id, address));
   return {
     optOuts: rows.map(({ channel, address, reason, since_ms }) => ({
       channel,
@@ -38,6 +46,17 @@ export async function optOuts({ db }: Admin, { account }: OfAccount) {
       since: isoTime(since_ms),
     })),
   };
+}
+
+/** By its keyed hash on each channel, so that one whose address is erased is found too. */
+async function optOutsOf(reader: Reader, accountId: number, typed: string) {
+  const ids = [...CHANNELS, "inbox" as const].flatMap((channel) => {
+    const address = formOf(channel).normalise(typed);
+    return address ? contactOf(reader, accountId, channel, address).id : [];
+  });
+  if (ids.length === 0)
+    throw new InputError("Give a whole email address, or a phone number with its country code.");
+  return (await reader.rowsBy("opt_outs", "id", ids)).filter((row) => row.lifted_at_ms === null);
 }
 
 export const setOptedOut =

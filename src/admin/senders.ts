@@ -4,6 +4,7 @@ import { addSender, listSenders, removeSender, type Sender } from "../accounts/s
 import type { Channel } from "../db/tables.ts";
 import { loadPausedProviders, setProviderPaused } from "../dispatch/pauses.ts";
 import { rerouteQueued } from "../dispatch/reroute.ts";
+import { recentCalls } from "../insight/overview.ts";
 import { InputError, NotFoundError } from "../support/input-error.ts";
 import type { Admin, OfAccount } from "./admin.ts";
 
@@ -50,7 +51,26 @@ export async function listProviders(admin: Admin, _: object) {
     ...paused,
     SANDBOX,
   ]);
-  return { providers: [...names].map((name) => ({ name, paused: paused.has(name) })) };
+  return {
+    providers: [...names]
+      .sort((a, b) => Number(a === SANDBOX) - Number(b === SANDBOX))
+      .map((name) => ({ name, paused: paused.has(name) })),
+  };
+}
+
+export async function providerHealth(admin: Admin, _: object) {
+  const [{ providers }, callsOf] = await Promise.all([
+    listProviders(admin, {}),
+    admin.db.nowMs().then((nowMs) => recentCalls(admin.db, nowMs)),
+  ]);
+  const open = admin.openCircuits?.() ?? [];
+  return {
+    providers: providers.map((provider) => ({
+      ...provider,
+      circuitOpen: open.includes(provider.name),
+      ...callsOf(provider.name),
+    })),
+  };
 }
 
 export const setPaused =

@@ -33,6 +33,17 @@ export const INVARIANTS: readonly Invariant[] = [
       where balance_micros <> coalesce(balance, 0) or reserved_micros <> coalesce(reserved, 0)`,
   },
   {
+    name: "queue-depth",
+    holds: "Each account's count of unsent messages is the number that are queued or on the wire",
+    violations: sql`
+      select name as id from accounts
+      left join (
+        select account_id, count(*) as unsent from messages
+        where status in ('queued', 'sending') group by account_id
+      ) counted on counted.account_id = accounts.id
+      where unsent_messages <> coalesce(unsent, 0)`,
+  },
+  {
     name: "charges",
     holds:
       "The ledger holds what each message owes, and the price of each verification that succeeded",

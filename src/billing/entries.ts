@@ -1,5 +1,6 @@
 import type { LedgerKind, LedgerLine } from "../db/money-tables.ts";
 import type { Transaction } from "../db/transaction.ts";
+import { startOfHour } from "../support/clock.ts";
 
 export interface Entry {
   readonly kind: LedgerKind;
@@ -34,13 +35,10 @@ export function writeEntry(tx: Transaction, accountId: number, entry: Entry): vo
     usage_micros: account.usage_micros - (itemId === null ? 0 : balanceMicros),
   });
   if (balanceMicros === 0) return;
-  tx.addToTotals({
-    account_id: accountId,
-    period,
-    line,
-    quantity,
-    micros: balanceMicros,
-    folded_micros: 0,
-    folded_reserved_micros: 0,
-  });
+  const totals = tx.sums.of("period_totals", { account_id: accountId, period, line });
+  totals.quantity += quantity;
+  totals.micros += balanceMicros;
+  if (itemId === null) return;
+  const hour = { hour_ms: startOfHour(tx.nowMs), account_id: accountId };
+  tx.sums.of("message_stats", hour).spend_micros -= balanceMicros;
 }

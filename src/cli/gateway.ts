@@ -2,12 +2,15 @@ import type { AddressInfo } from "node:net";
 import type { FastifyInstance } from "fastify";
 import type { Credential } from "../accounts/credentials.ts";
 import { createSandboxAccount } from "../accounts/sandbox-account.ts";
+import { addFirstToken } from "../admin/tokens.ts";
 import { type Database, openDatabase } from "../db/database.ts";
 import { loadMarks, setMark } from "../db/gap.ts";
+import { query } from "../db/query.ts";
 import { Dispatcher } from "../dispatch/dispatcher.ts";
 import { createServer } from "../http/server.ts";
 import { loadVetoes } from "../inbox/vetoes.ts";
 import { Watcher } from "../inbox/watcher.ts";
+import { Activity } from "../insight/activity.ts";
 import { Intake } from "../messages/intake.ts";
 import { senderFaults } from "../operations/doctor.ts";
 import { Housekeeper } from "../operations/housekeeper.ts";
@@ -41,6 +44,8 @@ export interface Gateway {
   readonly routes: readonly string[];
   /** Present when this start found the database empty. */
   readonly sandboxCredential: Credential | undefined;
+  /** Present when no node has served the database before. */
+  readonly firstToken: string | undefined;
   /** Resolves when all that can be sent now has been sent and recorded. */
   drain(): Promise<void>;
   stop(): Promise<void>;
@@ -66,6 +71,7 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
   const intake = new Intake(db, accept);
   const housekeeper = new Housekeeper(db, retentionDays, log);
   const metrics = new Metrics(db, dispatcher);
+  const activity = new Activity(db, dispatcher, log);
   const routes: string[] = [];
   let stopping: Promise<void> | undefined;
   const server = createServer({
@@ -81,12 +87,14 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
     providers,
     log,
     isStopping: () => !!stopping,
+    openCircuits: () => dispatcher.circuits().flatMap(({ name, isOpen }) => (isOpen ? name : [])),
   });
 
   // The server outlives the open calls, as their receipts may arrive before their answers.
   async function shutDown(): Promise<void> {
     await Promise.all([dispatcher.stop(), watcher.stop(), courier.stop(), housekeeper.stop()]);
     await closeServer(server);
+    await activity.stop();
     await Promise.all([
       db.close(),
       poster.close(),
@@ -102,20 +110,20 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
     // Before the sandbox account is made, as its secret can be shown only by a start that works.
     const url = await listen(server, options);
     site.url ||= url;
-    // Commands have no address of their own, and one that recovers from a restore makes nudges.
-    if ((await loadMarks(db)).site_url !== site.url)
-      await db.transaction([], (tx) => setMark(tx, "site_url", site.url));
+    const firstToken = await recordStart(db, site.url);
     const sandboxCredential = await createSandboxAccount(db);
     dispatcher.start();
     watcher.start();
     courier.start();
     housekeeper.start();
+    activity.start();
     return {
       url,
       routes,
       sandboxCredential,
+      firstToken,
       async drain() {
-        for (const part of [dispatcher, watcher, dispatcher, housekeeper, courier])
+        for (const part of [dispatcher, watcher, dispatcher, housekeeper, courier, activity])
           await part.drain();
       },
       stop: () => (stopping ??= shutDown()),
@@ -124,6 +132,21 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
     await shutDown();
     throw error;
   }
+}
+
+/** Gives an admin token to the first node ever to serve a database that has none. */
+async function recordStart(db: Database, siteUrl: string): Promise<string | undefined> {
+  if ((await loadMarks(db)).site_url === siteUrl) return undefined;
+  return db.transaction([], async (tx) => {
+    await tx.lockShared();
+    const [marks, token] = await Promise.all([
+      loadMarks(tx),
+      tx.first(query.selectFrom("admin_tokens").select("id").limit(1)),
+    ]);
+    // Commands have no address of their own, and one that recovers from a restore makes nudges.
+    setMark(tx, "site_url", siteUrl);
+    return (marks.site_url ?? token) ? undefined : addFirstToken(tx);
+  });
 }
 
 async function checkProviders(db: Database, providers: readonly ConfiguredProvider[], log: Logger) {

@@ -1,8 +1,15 @@
 import type { Credential } from "../accounts/credentials.ts";
 import { SANDBOX_NUMBER } from "../accounts/senders.ts";
 
-export function welcome(url: string, sandbox: Credential | undefined): string {
-  const listening = `Sendonce is listening on ${url}`;
+export function welcome(
+  url: string,
+  sandbox: Credential | undefined,
+  token: string | undefined,
+): string {
+  const dashboard = token
+    ? `Its dashboard, by a link that works for a day:\n${url}/dashboard#token=${token}`
+    : `Its dashboard is at ${url}/dashboard. To sign in: sendonce token create NAME`;
+  const listening = `Sendonce is listening on ${url}\n${dashboard}`;
   if (!sandbox) {
     return `${listening}\nSecrets are shown only once. For a new one: sendonce credential create ACCOUNT`;
   }

@@ -84,6 +84,8 @@ export interface Dialect {
   ): Statement;
 }
 
+export type Migration = (dialect: Dialect) => readonly string[];
+
 export interface ColumnTypes {
   readonly serialKey: string;
   readonly integer: string;

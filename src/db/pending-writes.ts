@@ -1,16 +1,13 @@
 import { groupBy } from "../support/collections.ts";
 import type { AnyRow, Dialect, Statement } from "./engine.ts";
-import { type MutableTable, PRIMARY_KEYS, type Row, type TableName } from "./tables.ts";
-
-type Totals = Row<"period_totals">;
-
-const SUMMED = ["quantity", "micros", "folded_micros", "folded_reserved_micros"] as const;
+import { SUMS, Sums } from "./sums.ts";
+import { type MutableTable, PRIMARY_KEYS, type TableName } from "./tables.ts";
 
 /** Gathers a transaction's single-row writes, so that each table takes them in one statement. */
 export class PendingWrites {
   readonly #inserts = new Map<TableName, [AnyRow, ...AnyRow[]]>();
   readonly #updates = new Map<MutableTable, Map<unknown, AnyRow>>();
-  readonly #totals = new Map<string, Totals>();
+  sums = new Sums();
 
   insert(table: TableName, row: AnyRow): void {
     const rows = this.#inserts.get(table);
@@ -28,14 +25,6 @@ export class PendingWrites {
     else changes.set(rowKey, { ...change });
   }
 
-  /** Sums that share a key are added up here, so that a group costs one write for each line. */
-  addToTotals(row: Totals): void {
-    const key = `${row.account_id}/${row.period}/${row.line}`;
-    const earlier = this.#totals.get(key);
-    if (earlier) for (const column of SUMMED) earlier[column] += row[column];
-    else this.#totals.set(key, row);
-  }
-
   /** Empties the buffer. Inserts come first, as an update may be meant for one of them. */
   drain(dialect: Dialect): Statement[] {
     const statements: Statement[] = [];
@@ -49,14 +38,11 @@ export class PendingWrites {
         statements.push(dialect.updateMany(table, keys, columns, rows));
       }
     }
-    if (this.#totals.size > 0) {
-      statements.push(
-        dialect.addMany("period_totals", ["account_id", "period", "line"], SUMMED, [
-          ...this.#totals.values(),
-        ]),
-      );
+    if (!this.sums.isEmpty) {
+      for (const [table, rows] of this.sums.entries())
+        statements.push(dialect.addMany(table, SUMS[table].keys, SUMS[table].counts, rows));
+      this.sums = new Sums();
     }
-    this.#totals.clear();
     this.#inserts.clear();
     this.#updates.clear();
     return statements;

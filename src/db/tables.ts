@@ -1,6 +1,7 @@
 import type { GeneratedAlways, Insertable, Selectable } from "kysely";
 import type { InboxTables } from "./inbox-tables.ts";
 import type { MoneyTables } from "./money-tables.ts";
+import type { StatsTables } from "./stats-tables.ts";
 
 export type Channel = "sms" | "rcs" | "whatsapp" | "email" | "telegram";
 export type MessageType = Channel | "mms";
@@ -26,8 +27,8 @@ export type MarkName =
   | ("gap" | "backed_up_at_ms" | "gap_noticed_at_ms" | "identity" | "timeline" | "synchronous")
   | ("pruned_at_ms" | "site_url");
 
-/** The rows as both engines store them. `migrations.ts` creates them. */
-export interface Tables extends InboxTables, MoneyTables {
+/** The rows as both engines store them. `schema/` creates them. */
+export interface Tables extends InboxTables, MoneyTables, StatsTables {
   accounts: {
     id: GeneratedAlways<number>;
     public_id: string;
@@ -50,6 +51,8 @@ export interface Tables extends InboxTables, MoneyTables {
     /** The ledger's running totals. */
     balance_micros: number;
     reserved_micros: number;
+    /** Queued, or on the wire. */
+    unsent_messages: number;
     /** The rate limit's bucket, in thousandths of a request. */
     rate_millitokens: number;
     rate_refilled_at_ms: number;
@@ -114,6 +117,9 @@ export interface Tables extends InboxTables, MoneyTables {
     headers: string | null;
     body: string;
     message_id: string | null;
+    /** What the request set going, which each replay saves. */
+    queued_messages: number;
+    reserved_micros: number;
     expires_at_ms: number;
   };
   /** What a stored answer names, beyond the message made under its key, so that erasure finds it. */
@@ -147,6 +153,8 @@ export interface Tables extends InboxTables, MoneyTables {
     profile_id: number | null;
     /** The key that it was accepted under, so that the audit can tell if one is lost or reused. */
     key_hash: string | null;
+    /** Who asked for it. Null for what the gateway sends by itself. */
+    credential_id: string | null;
     /** What a nudge leads to, until that is erased. */
     update_id: string | null;
     created_at_ms: number;
@@ -261,6 +269,8 @@ export interface Tables extends InboxTables, MoneyTables {
     /** Deliveries given up on since the last success. */
     failures_in_a_row: number;
     disabled: 0 | 1;
+    /** By the operator. Its events wait. */
+    paused: 0 | 1;
     last_success_at_ms: number | null;
     last_error: string | null;
     created_at_ms: number;
@@ -286,6 +296,13 @@ export interface Tables extends InboxTables, MoneyTables {
     read_only: 0 | 1;
     secret_hash: string;
     created_at_ms: number;
+    expires_at_ms: number | null;
+  };
+  admin_sessions: {
+    /** The hash of its cookie. */
+    id: string;
+    token_id: string;
+    expires_at_ms: number;
   };
   admin_log: {
     id: string;

@@ -6,6 +6,7 @@ import { findGap, type GapCause } from "./gap.ts";
 import { PendingWrites } from "./pending-writes.ts";
 import { query } from "./query.ts";
 import { Reader } from "./reader.ts";
+import type { Sums } from "./sums.ts";
 import type { Account, MutableTable, NewRow, Row, RowChange, TableName } from "./tables.ts";
 import type { Topic } from "./topics.ts";
 
@@ -21,6 +22,8 @@ interface RoundTrip {
 export class Transaction extends Reader {
   /** For the listeners, once it has committed. */
   readonly announcements = new Map<Topic<unknown>, unknown[]>();
+  /** The credential whose request is being decided, if any is. */
+  credentialId: string | null = null;
   readonly #writer: Writer;
   readonly #writes = new PendingWrites();
   #accounts = new Map<number, Account>();
@@ -91,8 +94,8 @@ export class Transaction extends Reader {
     this.updateAccount({ id, plan });
   }
 
-  addToTotals(row: Row<"period_totals">): void {
-    this.#writes.addToTotals(row);
+  get sums(): Sums {
+    return this.#writes.sums;
   }
 
   insert<Table extends TableName>(table: Table, row: NewRow<Table>): void {

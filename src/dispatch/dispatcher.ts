@@ -24,7 +24,7 @@ const EXPIRY_SWEEP_MS = 10_000;
 
 /** Claims queued messages, calls their providers, and records what happened. */
 export class Dispatcher {
-  onCall: OnCall | undefined;
+  readonly onCall: OnCall[] = [];
   readonly #db: Database;
   readonly #log: Logger;
   readonly #lines: Map<string, Line>;
@@ -52,7 +52,10 @@ export class Dispatcher {
     this.#claimMessages = claimingMessages(loadVetoes);
     this.#claimReplays = claimingReplays(loadVetoes);
     const lines = providers.map(
-      (provider) => new Line(provider, db.clock, log, (...call) => this.onCall?.(...call)),
+      (provider) =>
+        new Line(provider, db.clock, log, (...call) => {
+          for (const listener of this.onCall) listener(...call);
+        }),
     );
     this.#lines = indexBy(lines, (line) => line.name);
     db.listeners.add(MESSAGE_DUE, (message) => this.#wake(message));

@@ -57,11 +57,11 @@ export class WakingLanes {
  * Finds the lanes with something due, whichever node queued it. It hops through the queue's index
  * from each lane's first message to the next lane's, so a long queue costs no more than a short one.
  */
-export function findDueLanes(reader: Reader, nowMs: number) {
+export function findDueLanes(reader: Reader, nowMs: number, { evenIfPaused = false } = {}) {
   const firstWhere = (condition: string) => sql`(
     select id from messages where status = 'queued' and ${sql.raw(condition)}
     order by route, account_id, purpose, due_at_ms limit 1)`;
-  return reader.all(sql<LaneName>`
+  return reader.all(sql<LaneName & { due_at_ms: number }>`
     with recursive heads as (
       select route, account_id, purpose, due_at_ms from messages where id = ${firstWhere("true")}
       union all
@@ -72,6 +72,6 @@ export function findDueLanes(reader: Reader, nowMs: number) {
         ${firstWhere("route > heads.route")}
       )
     )
-    select route, account_id, purpose from heads join accounts on accounts.id = account_id
-    where due_at_ms <= ${nowMs} and paused_at_ms is null`);
+    select route, account_id, purpose, due_at_ms from heads join accounts on accounts.id = account_id
+    where due_at_ms <= ${nowMs} and ${sql.raw(evenIfPaused ? "true" : "paused_at_ms is null")}`);
 }

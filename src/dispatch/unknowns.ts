@@ -1,4 +1,5 @@
 import { sql } from "kysely";
+import { SANDBOX } from "../accounts/routes.ts";
 import type { Database } from "../db/database.ts";
 import type { Operation } from "../db/group-commit.ts";
 import { query } from "../db/query.ts";
@@ -17,6 +18,8 @@ export const IN_DOUBT = sql<boolean>`(status = 'unknown'
 export interface UnknownFilter {
   readonly ids?: readonly string[];
   readonly accountId?: number;
+  /** Leaves out what has changed since the operator looked, such as a resend that is unknown again. */
+  readonly asOfMs?: number;
   /** These four are about one and the same call whose outcome is unknown. */
   readonly provider?: string;
   readonly code?: string;
@@ -40,7 +43,7 @@ export interface Resolution {
 
 /** Oldest first, and each at most once, even if it is resent and becomes unknown again meanwhile. */
 export async function* findUnknowns(reader: Reader, filter: UnknownFilter) {
-  const { ids, accountId, provider, code, sinceMs, untilMs } = filter;
+  const { ids, accountId, provider, code, sinceMs, untilMs, asOfMs } = filter;
   let calls = query
     .selectFrom("attempts")
     .select("number")
@@ -57,6 +60,7 @@ export async function* findUnknowns(reader: Reader, filter: UnknownFilter) {
     .where((row) => row.exists(calls))
     .orderBy("id")
     .limit(BATCH_SIZE);
+  if (asOfMs !== undefined) unknowns = unknowns.where("updated_at_ms", "<=", asOfMs);
   if (ids) unknowns = unknowns.where("id", "in", ids);
   // The sum keeps the planner on the small index of unknowns, and off the account's whole history.
   if (accountId !== undefined) unknowns = unknowns.where(sql`account_id + 0`, "=", accountId);
@@ -70,6 +74,13 @@ export async function* findUnknowns(reader: Reader, filter: UnknownFilter) {
     yield batch.filter((tracked) => tracked.having("unknown").length > 0);
     after = batch[BATCH_SIZE - 1]?.message.id;
   }
+}
+
+/** A sandbox unknown is a rehearsal, and nobody's worry. */
+export async function countRealUnknowns(reader: Reader): Promise<number> {
+  const counted = await reader.first(sql<{ count: number }>`
+    select count(*) as count from messages where ${IN_DOUBT} and status = 'unknown' and route <> ${SANDBOX}`);
+  return counted?.count ?? 0;
 }
 
 export async function resolveUnknowns(
@@ -92,7 +103,7 @@ export async function resolveUnknowns(
   return resolutions;
 }
 
-function obstacleTo(
+export function obstacleTo(
   verdict: Verdict,
   tracked: TrackedMessage,
   nowMs: number,

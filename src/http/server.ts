@@ -11,8 +11,10 @@ import type { Logger } from "../support/log.ts";
 import type { AddressGuard } from "../webhooks/address-guard.ts";
 import type { Poster } from "../webhooks/poster.ts";
 import { adminApiRoutes } from "./admin-api/routes.ts";
+import { sessionRoutes } from "./admin-api/sign-in.ts";
 import { ApiError, notFound } from "./api-error.ts";
 import { callbackRoutes } from "./callbacks/routes.ts";
+import { dashboardRoutes } from "./dashboard.ts";
 import { answerUnreadable, errorHandler, sendApiError } from "./error-handler.ts";
 import { inboxApiError } from "./inbox-api/errors.ts";
 import { inboxApiRoutes } from "./inbox-api/routes.ts";
@@ -46,6 +48,7 @@ export interface Services {
   /** Filled with each route's method and pattern. */
   readonly routes: string[];
   isStopping(): boolean;
+  openCircuits(): readonly string[];
 }
 
 export function createServer(services: Services): FastifyInstance {
@@ -106,6 +109,8 @@ export function createServer(services: Services): FastifyInstance {
   app.register(inboxPageRoutes, { ...services, prefix: INBOX_PAGES_PREFIX });
   signUpRoute(app, services.db, services.signUpsPerDay);
   app.register(adminApiRoutes, services);
+  app.register(sessionRoutes, services);
+  dashboardRoutes(app);
   app.register(callbackRoutes, services);
   return app;
 }

@@ -1,6 +1,7 @@
 import type { Database } from "../db/database.ts";
 import type { Reader } from "../db/reader.ts";
 import type { Row } from "../db/tables.ts";
+import type { Topic } from "../db/topics.ts";
 import type { Transaction } from "../db/transaction.ts";
 import { indexBy } from "../support/collections.ts";
 import { shortHash } from "../support/hash.ts";
@@ -32,6 +33,14 @@ export interface Answer {
   /** The ids of what else it tells of a person, so that erasing them finds it. */
   readonly mentions?: readonly string[];
 }
+
+/** A request came under a key that has an answer. */
+export const KEY_REUSED: Topic<{
+  readonly credentialId: string;
+  readonly isConflict: boolean;
+  readonly prior: Row<"idempotency_keys">;
+  readonly nowMs: number;
+}> = { name: "key reused" };
 
 export type KeyedResult =
   | { readonly kind: "first"; readonly answer: Answer }
@@ -82,10 +91,14 @@ export class KeyBook {
 
     const prior = this.#rows.get(key.hash);
     if (prior && prior.expires_at_ms > tx.nowMs) {
-      if ((prior.fingerprint ?? key.fingerprint) !== key.fingerprint) return { kind: "conflict" };
-      return { kind: "replay", answer: answerOf(prior) };
+      const { credentialId, nowMs } = tx;
+      const isConflict = (prior.fingerprint ?? key.fingerprint) !== key.fingerprint;
+      if (credentialId) tx.announce(KEY_REUSED, { credentialId, isConflict, prior, nowMs });
+      return isConflict ? { kind: "conflict" } : { kind: "replay", answer: answerOf(prior) };
     }
 
+    const account = tx.account(key.accountId);
+    const { unsent_messages, reserved_micros } = account;
     const answer = perform();
     if (answer.status < 400 || key.policy.storesRefusals) {
       const row = {
@@ -96,6 +109,8 @@ export class KeyBook {
         headers: answer.headers ? JSON.stringify(answer.headers) : null,
         body: answer.body,
         message_id: answer.messageId ?? null,
+        queued_messages: Math.max(0, account.unsent_messages - unsent_messages),
+        reserved_micros: Math.max(0, account.reserved_micros - reserved_micros),
         expires_at_ms: Math.min(tx.nowMs + key.policy.keepMs, Number.MAX_SAFE_INTEGER),
       };
       // Never an upsert: should the lock ever fail us, a second insert is refused.
@@ -114,7 +129,7 @@ export class KeyBook {
   }
 }
 
-function hashKey(policy: KeyPolicy, accountId: number, key: string): string {
+export function hashKey(policy: Pick<KeyPolicy, "scope">, accountId: number, key: string): string {
   return shortHash(`${accountId}\n${policy.scope}\n${key}`);
 }
 

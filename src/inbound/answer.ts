@@ -1,4 +1,5 @@
 import type { Profile } from "../accounts/profiles.ts";
+import { SANDBOX } from "../accounts/routes.ts";
 import { canAfford } from "../billing/ledger.ts";
 import type { Meters } from "../billing/meters.ts";
 import { unitPrice } from "../billing/plans.ts";
@@ -41,7 +42,7 @@ export function queueAnswer(tx: Transaction, meters: Meters, answer: KeywordAnsw
   const extras = { despiteOptOut: answer.isOptedOut || undefined };
   const draft = draftMessage(tx, account_id, "reply", { type, from, to, body, tags: [], extras });
   if (draft.country && profile && !profile.rules.allowedCountries.includes(draft.country)) return;
-  const priceMicros = price * draft.units;
+  const priceMicros = route === SANDBOX ? 0 : price * draft.units;
   if (!canAfford(account, priceMicros) && !answer.confirmsStop) return;
 
   const meterOf = (cap: { meterId: string }) => meters.window(cap.meterId, HOUR_MS, tx.nowMs);

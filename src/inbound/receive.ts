@@ -43,17 +43,25 @@ interface Loaded {
 
 /** Resolves once it is committed. False when there is no telling which account it is for. */
 export async function receive(db: Database, provider: string, inbound: Inbound): Promise<boolean> {
-  const arrivals = (await findOwners(db, provider, inbound)).map((sender) => {
-    const { account_id, channel } = sender;
-    const from = RECIPIENT_ADDRESSES[channel].normalise(inbound.from) ?? storable(inbound.from);
-    return db.submit(receiveAll, {
-      inbound,
-      sender,
-      contact: contactOf(db, account_id, channel, from),
-      key: bindKey(INBOUND_KEYS, account_id, `${provider}/${inbound.providerRef}`, null),
-    });
+  const owners = await findOwners(db, provider, inbound);
+  await Promise.all(owners.map((sender) => receiveFor(db, provider, sender, inbound)));
+  return owners.length > 0;
+}
+
+export function receiveFor(
+  db: Database,
+  provider: string,
+  sender: Owner,
+  inbound: Inbound,
+): Promise<void> {
+  const { account_id, channel } = sender;
+  const from = RECIPIENT_ADDRESSES[channel].normalise(inbound.from) ?? storable(inbound.from);
+  return db.submit(receiveAll, {
+    inbound,
+    sender,
+    contact: contactOf(db, account_id, channel, from),
+    key: bindKey(INBOUND_KEYS, account_id, `${provider}/${inbound.providerRef}`, null),
   });
-  return (await Promise.all(arrivals)).length > 0;
 }
 
 const receiveAll: Operation<Arrival, Loaded, void> = {

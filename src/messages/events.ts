@@ -41,6 +41,8 @@ const EXPLANATIONS: Readonly<Record<string, string>> = {
   operator_failed: "An operator decided that the message was not sent.",
 };
 
+export const explain = (code: string | null): string | undefined => EXPLANATIONS[code ?? ""];
+
 /** What a change of status is worth telling. A receipt that skips a step implies that step. */
 export function stepsBetween(was: MessageStatus, now: MessageStatus): readonly MessageStatus[] {
   if (was === now || now === "queued" || now === "sending") return [];

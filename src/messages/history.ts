@@ -2,6 +2,7 @@ import type { Paging } from "../db/paging.ts";
 import { query } from "../db/query.ts";
 import type { Reader } from "../db/reader.ts";
 import type { MessageStatus, MessageType } from "../db/tables.ts";
+import { AFTER_ALL_IDS } from "../support/ids.ts";
 import type { Message } from "./message.ts";
 
 export interface HistoryFilter {
@@ -27,7 +28,7 @@ export async function listMessages(
   filter: HistoryFilter,
   { page, limit }: Paging,
 ): Promise<{ messages: Message[]; total: number | undefined }> {
-  const matches = matching(accountId, filter);
+  const matches = matching([accountId], filter).where("purpose", "<>", "verify");
   const pageIds = matches
     .select("id")
     .orderBy("id", "desc")
@@ -44,12 +45,10 @@ export async function listMessages(
   return { messages, total: counted?.total };
 }
 
-function matching(accountId: number, filter: HistoryFilter) {
+/** `fromId` is the oldest id to look at. */
+export function matching(accountIds: readonly number[], filter: HistoryFilter, fromId?: string) {
   const { status, type, direction, from, to, tag, sinceMs, untilMs, beforeId } = filter;
-  let matches = query
-    .selectFrom("messages")
-    .where("account_id", "=", accountId)
-    .where("purpose", "<>", "verify");
+  let matches = query.selectFrom("messages").where("account_id", "in", accountIds);
   if (direction)
     matches = matches.where("purpose", direction === "inbound" ? "=" : "<>", "inbound");
   if (status) matches = matches.where("status", "=", status);
@@ -59,19 +58,22 @@ function matching(accountId: number, filter: HistoryFilter) {
     const copied = query
       .selectFrom("further_recipients")
       .select("message_id")
-      .where("account_id", "=", accountId)
+      .where("account_id", "in", accountIds)
       .where("address", "in", to);
     matches = matches.where((row) => row("recipient", "in", to).or("id", "in", copied));
   }
   if (sinceMs !== undefined) matches = matches.where("created_at_ms", ">=", sinceMs);
   if (untilMs !== undefined) matches = matches.where("created_at_ms", "<", untilMs);
   if (beforeId) matches = matches.where("id", "<", beforeId);
+  if (fromId) matches = matches.where("id", ">=", fromId);
   if (tag) {
     const tagged = query
       .selectFrom("message_tags")
       .select("message_id")
-      .where("account_id", "=", accountId)
-      .where("label", "=", tag);
+      .where("account_id", "in", accountIds)
+      .where("label", "=", tag)
+      .where("message_id", ">=", fromId ?? "")
+      .where("message_id", "<", beforeId ?? AFTER_ALL_IDS);
     matches = matches.where("id", "in", tagged);
   }
   return matches;

@@ -6,6 +6,7 @@ import type { Reader } from "../db/reader.ts";
 import type { Transaction } from "../db/transaction.ts";
 import { type Answer, type BoundKey, KeyBook, type KeyedResult } from "../idempotency/keys.ts";
 import { type IN_PROGRESS, RunningKeys } from "../idempotency/running-keys.ts";
+import { noteMistake } from "./mistakes.ts";
 
 /** What judges one kind of request, such as the `Outbox`. */
 export interface Desk<Input, Verdict> {
@@ -68,17 +69,23 @@ export function keyed<Input, Verdict>(
       ]);
     },
 
-    apply: (tx, requests, [stands, keys, desk]) =>
-      requests.map(({ caller, key, itemKeys, input, answer }) => {
+    apply(tx, requests, [stands, keys, desk]) {
+      const decisions = requests.map(({ caller, key, itemKeys, input, answer }): Decision => {
         if (!stands(caller, tx.nowMs)) return { kind: "revoked" };
         if (tx.gap && (does !== "stop" || isMovingAway(tx.gap))) return { kind: "held" };
-        const isKeyed = key ?? itemKeys?.every(Boolean);
-        if (!isKeyed && does === "send" && tx.account(caller.accountId).requires_key)
-          return { kind: "key_required" };
+        const { accountId } = caller;
+        tx.credentialId = caller.credentialId;
+        if (does === "send" && !(key ?? itemKeys?.every(Boolean))) {
+          noteMistake(tx, { kind: "unkeyed", accountId });
+          if (tx.account(accountId).requires_key) return { kind: "key_required" };
+        }
         return keys.once(tx, key, () =>
           answer(desk.admit(tx, input, key?.hash ?? null, keys), tx.nowMs),
         );
-      }),
+      });
+      tx.credentialId = null;
+      return decisions;
+    },
   };
 }
 

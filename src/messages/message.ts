@@ -6,6 +6,7 @@ import type { Transaction } from "../db/transaction.ts";
 import { DAY_MS } from "../support/clock.ts";
 import { newId } from "../support/ids.ts";
 import { type Draft, labelsOf } from "./draft.ts";
+import { countAccepted } from "./stats.ts";
 
 export type Message = Row<"messages">;
 
@@ -50,6 +51,7 @@ export function storeMessage(tx: Transaction, draft: Draft, terms: Terms): Messa
     error_code: null,
     profile_id: terms.profileId,
     key_hash: terms.keyHash,
+    credential_id: tx.credentialId,
     update_id: draft.updateId ?? null,
     created_at_ms: tx.nowMs,
     updated_at_ms: tx.nowMs,
@@ -68,6 +70,7 @@ export function storeMessage(tx: Transaction, draft: Draft, terms: Terms): Messa
       tx.insert("further_recipients", { account_id, address, message_id });
   }
   postDifference(tx, message, NOTHING_OWED, message);
+  if (message.status === "queued") countAccepted(tx, message);
   if (message.status === "queued" && dueAtMs === tx.nowMs) tx.announce(MESSAGE_DUE, message);
   return message;
 }

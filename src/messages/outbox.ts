@@ -12,6 +12,7 @@ import { SECOND_MS } from "../support/clock.ts";
 import { CHANNEL_OF } from "./content.ts";
 import type { Draft } from "./draft.ts";
 import { type Message, storeMessage } from "./message.ts";
+import { noteMistake } from "./mistakes.ts";
 import { rehearsalFor } from "./rehearsals.ts";
 import { RepeatGuard } from "./repeat-guard.ts";
 
@@ -94,7 +95,14 @@ export class Outbox {
     const { route, profile } = origin;
 
     const original = repeats.original(tx, draft);
-    if (original) return { message: original, isRepeat: true };
+    if (original) {
+      noteMistake(tx, {
+        kind: "repeats",
+        accountId: account.id,
+        savedMicros: original.price_micros,
+      });
+      return { message: original, isRepeat: true };
+    }
 
     const barred = this.#barToRecipient(draft, origin);
     if (barred) return barred;

@@ -11,6 +11,7 @@ import { eventOf, stepsBetween } from "./events.ts";
 import { MESSAGE_DUE, type Message } from "./message.ts";
 import { nudgeEventOf } from "./nudge-events.ts";
 import { type Attempt, leadingStanding, type Ruling, type Standing, standingOf } from "./states.ts";
+import { countChange } from "./stats.ts";
 
 export type Schedule = Partial<
   Pick<Message, "route" | "due_at_ms" | "expires_at_ms" | "attempt_count">
@@ -175,6 +176,7 @@ export class TrackedMessage {
     } satisfies RowChange<"messages">;
     const wasMicros = tx.account(message.account_id).balance_micros;
     postDifference(tx, message, message, change);
+    countChange(tx, message, status, this.extras.sendAtMs);
     tx.update("messages", change);
     Object.assign(message, change);
     this.recipients = recipients;

@@ -1,12 +1,11 @@
 import { sql } from "kysely";
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
 import { listAccounts } from "../accounts/accounts.ts";
-import { SANDBOX } from "../accounts/routes.ts";
 import { termsOf } from "../billing/plans.ts";
 import type { Database } from "../db/database.ts";
 import { findGap } from "../db/gap.ts";
 import type { Dispatcher } from "../dispatch/dispatcher.ts";
-import { IN_DOUBT } from "../dispatch/unknowns.ts";
+import { countRealUnknowns } from "../dispatch/unknowns.ts";
 import { SECOND_MS } from "../support/clock.ts";
 
 /** One node's figures for Prometheus. Gauges of the database read the same on every node. */
@@ -38,8 +37,9 @@ export class Metrics {
       buckets: [0.1, 0.25, 1, 5, 30],
       registers: [this.#counted],
     });
-    dispatcher.onCall = (provider, outcome, ms) =>
-      calls.observe({ provider, outcome }, ms / SECOND_MS);
+    dispatcher.onCall.push((provider, outcome, ms) =>
+      calls.observe({ provider, outcome }, ms / SECOND_MS),
+    );
   }
 
   async scrape(): Promise<{ contentType: string; text: string }> {
@@ -89,7 +89,7 @@ export class Metrics {
 
   async #readState() {
     const db = this.#db;
-    const [nowMs, gap, accounts, [queue], [doubt], failing] = await Promise.all([
+    const [nowMs, gap, accounts, [queue], unknowns, failing] = await Promise.all([
       db.nowMs(),
       findGap(db),
       listAccounts(db),
@@ -99,11 +99,7 @@ export class Metrics {
           oldest: number | null;
         }>`select count(*) as count, min(due_at_ms) as oldest from messages where status = 'queued'`,
       ),
-      db.all(
-        sql<{
-          count: number;
-        }>`select count(*) as count from messages where ${IN_DOUBT} and status = 'unknown' and route <> ${SANDBOX}`,
-      ),
+      countRealUnknowns(db),
       db.all(sql<{ account: string; endpoint: string; since_ms: number }>`
         select name as account, endpoint_id as endpoint, since_ms from (
           select endpoint_id, min(created_at_ms) as since_ms from webhook_deliveries
@@ -118,7 +114,7 @@ export class Metrics {
       failing,
       queued: queue?.count ?? 0,
       oldestMs: queue?.oldest ?? null,
-      unknowns: doubt?.count ?? 0,
+      unknowns,
     };
   }
 }

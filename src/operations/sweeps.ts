@@ -236,15 +236,9 @@ const ledger: Sweep = (db, { cutoffMs }) =>
         (entry) => !kept.has(entry.item_id) && entry.period < tx.account(entry.account_id).period,
       );
       for (const { account_id, period, line, balance_micros, reserved_micros } of folded) {
-        tx.addToTotals({
-          account_id,
-          period,
-          line,
-          quantity: 0,
-          micros: 0,
-          folded_micros: balance_micros,
-          folded_reserved_micros: reserved_micros,
-        });
+        const totals = tx.sums.of("period_totals", { account_id, period, line });
+        totals.folded_micros += balance_micros;
+        totals.folded_reserved_micros += reserved_micros;
       }
       tx.deleteBy(
         "ledger",
@@ -265,7 +259,7 @@ async function storedAmong(reader: Reader, ids: readonly string[]): Promise<Set<
 /** For a table whose rows go by their age alone. */
 const byAge =
   (
-    table: "meters" | "credentials" | "admin_log",
+    table: "meters" | "credentials" | "admin_log" | "admin_sessions" | "retries",
     column: string,
     limitOf: (horizon: Horizon) => number,
   ): Sweep =>
@@ -287,6 +281,14 @@ const byAge =
     );
   };
 
+/** An hour has one row for each account, credential or provider, so a step is small. */
+const stats: Sweep = async function* (db, { cutoffMs }) {
+  for (const table of ["message_stats", "caller_stats", "provider_stats"] as const) {
+    const old = query.deleteFrom(table).where("hour_ms", "<", cutoffMs).returning("hour_ms");
+    yield (await db.transaction([], (tx) => tx.all(old))).length;
+  }
+};
+
 /** In order: each one frees what the next may take. */
 export const SWEEPS: Readonly<Record<string, Sweep>> = {
   keys,
@@ -296,6 +298,9 @@ export const SWEEPS: Readonly<Record<string, Sweep>> = {
   verifications,
   mentions,
   ledger,
+  stats,
+  retries: byAge("retries", "created_at_ms", ({ cutoffMs }) => cutoffMs),
+  sessions: byAge("admin_sessions", "expires_at_ms", ({ nowMs }) => nowMs),
   meters: byAge("meters", "resets_at_ms", ({ nowMs }) => nowMs - DAY_MS),
   credentials: byAge("credentials", "revoked_at_ms", ({ cutoffMs }) => cutoffMs),
   adminLog: byAge("admin_log", "created_at_ms", ({ nowMs, cutoffMs }) =>

@@ -104,13 +104,17 @@ export function setOptOut(
   });
 }
 
-export function listOptOuts(reader: Reader, accountId: number): Promise<OptOut[]> {
-  return reader.all(
-    query
-      .selectFrom("opt_outs")
-      .selectAll()
-      .where("account_id", "=", accountId)
-      .where("lifted_at_ms", "is", null)
-      .orderBy("since_ms"),
-  );
+/** Oldest first. With `newest`, only that many of the latest. */
+export async function listOptOuts(
+  reader: Reader,
+  accountId: number,
+  newest?: number,
+): Promise<OptOut[]> {
+  const all = query
+    .selectFrom("opt_outs")
+    .selectAll()
+    .where("account_id", "=", accountId)
+    .where("lifted_at_ms", "is", null)
+    .orderBy("since_ms", "desc");
+  return (await reader.all(newest === undefined ? all : all.limit(newest))).reverse();
 }

@@ -1,6 +1,6 @@
 import { encodeTime, ulid } from "ulid";
 
-type Prefix = "msg" | "org" | "evt" | "whk" | "ver" | "tmpl" | "upd" | "tok" | "log";
+type Prefix = "msg" | "org" | "evt" | "whk" | "ver" | "tmpl" | "upd" | "tok" | "log" | "try";
 
 const DIGITS = [..."0123456789ABCDEFGHJKMNPQRSTVWXYZ"];
 const ENDINGS = DIGITS.flatMap((first) => DIGITS.map((second) => first + second));
@@ -29,3 +29,5 @@ export function newId(prefix: Prefix, nowMs: number): string {
 
 /** Sorts before every id made at this time or later. */
 export const firstIdAt = (prefix: Prefix, ms: number): string => `${prefix}_${encodeTime(ms)}`;
+
+export const AFTER_ALL_IDS = "~";

@@ -6,6 +6,7 @@ import type { Reader } from "../db/reader.ts";
 import type { Row } from "../db/tables.ts";
 import type { Transaction } from "../db/transaction.ts";
 import { MINUTE_MS } from "../support/clock.ts";
+import { isoTime } from "../support/time.ts";
 import type { Endpoint } from "./endpoints.ts";
 import type { PostResult } from "./poster.ts";
 import { DELIVERY_DUE } from "./subscribers.ts";
@@ -28,7 +29,11 @@ export function findDueEndpoints(reader: Reader, nowMs: number) {
     .orderBy("due_at_ms")
     .limit(1);
   return reader.all(
-    query.selectFrom("webhook_endpoints").select(["id", "account_id"]).where(firstDue, "<=", nowMs),
+    query
+      .selectFrom("webhook_endpoints")
+      .select(["id", "account_id"])
+      .where("paused", "=", 0)
+      .where(firstDue, "<=", nowMs),
   );
 }
 
@@ -68,7 +73,9 @@ export const claimDeliveries: Operation<ClaimRequest, Claim[], Claim> = {
 
   apply: (tx, _, heads) =>
     heads.map(({ endpoint, deliveries: head }) => {
-      const deliveries = head.filter((delivery) => delivery.due_at_ms <= tx.nowMs);
+      const deliveries = endpoint?.paused
+        ? []
+        : head.filter((delivery) => delivery.due_at_ms <= tx.nowMs);
       for (const { endpoint_id, event_id } of deliveries) {
         tx.update("webhook_deliveries", { endpoint_id, event_id, due_at_ms: tx.nowMs + CLAIM_MS });
       }
@@ -109,4 +116,18 @@ export async function replayDeliveries(
   );
   tx.announce(DELIVERY_DUE, endpoint);
   return replayed.length;
+}
+
+export function deliveryView({ event_id, event_type, status, due_at_ms, tries, body }: Delivery) {
+  return {
+    eventId: event_id,
+    type: event_type,
+    status: status.toUpperCase(),
+    nextTryAt: status === "pending" ? isoTime(due_at_ms) : null,
+    tries: (JSON.parse(tries) as Try[]).map(({ atMs, ...result }) => ({
+      at: isoTime(atMs),
+      ...result,
+    })),
+    event: JSON.parse(body) as object,
+  };
 }

@@ -31,6 +31,7 @@ export function addEndpoint(tx: Transaction, accountId: number, settings: Endpoi
     description: settings.description ?? "",
     failures_in_a_row: 0,
     disabled: 0,
+    paused: 0,
     last_success_at_ms: null,
     last_error: null,
     created_at_ms: tx.nowMs,

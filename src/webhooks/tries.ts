@@ -28,8 +28,7 @@ export const recordTries: Operation<Tried, Map<string, Endpoint>, Delivery["stat
   accountsOf: ({ endpoint }) => [endpoint.account_id],
 
   async load(reader, inputs) {
-    // Only the inbox API shows an endpoint's health, so the others are spared this read.
-    const ids = inputs.flatMap(({ endpoint }) => (endpoint.api === "inbox" ? endpoint.id : []));
+    const ids = inputs.map(({ endpoint }) => endpoint.id);
     return indexBy(await reader.rowsBy("webhook_endpoints", "id", ids), ({ id }) => id);
   },
 

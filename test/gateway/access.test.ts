@@ -8,7 +8,8 @@ import { ADA, InboxClient, PHONE, startInbox } from "../support/inbox.ts";
 import { subscribe } from "../support/receiver.ts";
 
 /** These take no credential. Callbacks are signed by the provider, and inbox pages by their link. */
-const OPEN = /^\/(healthz|readyz|docs|openapi.json|signup|callbacks\/|inbox\/)/;
+const OPEN =
+  /^\/($|dashboard|admin\/session|healthz|readyz|docs|openapi.json|signup|callbacks\/|inbox\/)/;
 const ADMIN = /^\/(admin\/|metrics)/;
 /** Valid wherever an id is looked up, so that no route is turned back before that. */
 const BODY = { code: "000000", name: "Stolen", messagingProfileId: null, phone: "+37255550199" };

@@ -13,7 +13,8 @@ test("the OpenAPI document has every route of the three APIs, with schemas that 
       (method) => `${method.toUpperCase()} ${path.replace(/\{(\w+)\}/g, ":$1")}`,
     ),
   );
-  const NOT_API = /^HEAD | \/(healthz|readyz|metrics|signup|docs|openapi.json|callbacks\/|inbox\/)/;
+  const NOT_API =
+    /^HEAD | \/($|dashboard|admin\/session|healthz|readyz|metrics|signup|docs|openapi.json|callbacks\/|inbox\/)/;
   expect(documented.toSorted()).toEqual(
     system.nodes[0].routes.filter((route) => !NOT_API.test(route)).sort(),
   );

@@ -21,6 +21,9 @@ try {
   const { sandbox_link } = await new InboxClient({ url, ...sandbox }).push(update);
   for (const [page, expected] of [
     [sandbox_link, /It shipped/],
+    [`${url}/dashboard`, /dashboard\/main\.js/],
+    [`${url}/dashboard/main.js`, /Duplicates prevented/],
+    [`${url}/dashboard/main.css`, /timeline/],
     [`${url}/docs`, /Send one message/],
     [`${url}/openapi.json`, /"openapi":"3\.1/],
   ]) {

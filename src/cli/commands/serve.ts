@@ -59,10 +59,10 @@ async function serve(command: Command, options: ServeOptions): Promise<void> {
     publicUrl: parsePublicUrl(options.publicUrl),
     log,
   });
-  const { url, sandboxCredential } = gateway;
+  const { url, sandboxCredential, firstToken } = gateway;
   print(command, {
-    json: { url, sandbox: sandboxCredential },
-    text: welcome(url, sandboxCredential),
+    json: { url, sandbox: sandboxCredential, adminToken: firstToken },
+    text: welcome(url, sandboxCredential, firstToken),
   });
 
   log.info({ signal: await signalled }, "stopping: waiting for open calls to end");

@@ -4,7 +4,7 @@ import { act, table } from "../command.ts";
 export function addTokenCommands(program: Command): void {
   const tokens = program
     .command("token")
-    .description("manage tokens for the admin API and /metrics");
+    .description("manage tokens for the dashboard, the admin API and /metrics");
 
   tokens
     .command("create <name>")
@@ -25,12 +25,13 @@ export function addTokenCommands(program: Command): void {
     .action((_, command: Command) =>
       act(command, "token list", {}, ({ tokens }) =>
         table([
-          ["ID", "NAME", "ACCESS", "CREATED"],
-          ...tokens.map(({ id, name, readOnly, createdAt }) => [
+          ["ID", "NAME", "ACCESS", "CREATED", "EXPIRES"],
+          ...tokens.map(({ id, name, readOnly, createdAt, expiresAt }) => [
             id,
             name,
             readOnly ? "read-only" : "full",
             createdAt,
+            expiresAt ?? "never",
           ]),
         ]),
       ),

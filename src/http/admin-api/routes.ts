@@ -2,18 +2,19 @@
 import { createReadStream, mkdtempSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { Readable } from "node:stream";
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import { type ActionName, type InputOf, isRead, perform } from "../../admin/actions.ts";
-import { type Admin, logged } from "../../admin/admin.ts";
-import { findToken } from "../../admin/tokens.ts";
+import { type Admin, logged, type OfAccount } from "../../admin/admin.ts";
+import { messagesAsCsv } from "../../admin/message-export.ts";
 import { statementsAsCsv } from "../../billing/statements.ts";
 import { backUp } from "../../operations/copies.ts";
 import { type Deployment, examine } from "../../operations/doctor.ts";
 import type { Metrics } from "../../operations/metrics.ts";
 import { ApiError } from "../api-error.ts";
-import { BEARER } from "../auth.ts";
 import { assertStorable } from "../validation.ts";
 import { INPUT_SCHEMAS } from "./schemas.ts";
+import { tokenOf } from "./sign-in.ts";
 
 const MAX_IMPORT_BYTES = 8 * 1024 * 1024;
 
@@ -26,25 +27,25 @@ declare module "fastify" {
 
 export async function adminApiRoutes(
   app: FastifyInstance,
-  services: Deployment & { readonly metrics: Metrics },
+  services: Deployment & { readonly metrics: Metrics; openCircuits(): readonly string[] },
 ) {
-  const { db, metrics } = services;
+  const { db, metrics, openCircuits } = services;
   const channels = new Map(services.providers.map(({ name, type }) => [name, type.channels]));
   const providers = async () => channels;
 
   app.decorateRequest("admin");
   app.addHook("onRequest", async (request, reply) => {
-    const given = BEARER(request.headers);
-    const token = given && (await findToken(db, given.secret));
-    if (!token)
-      throw new ApiError(
-        401,
-        "unauthorized",
-        "Authorization must be Bearer and an admin token. `sendonce token create NAME` makes one.",
-      );
+    const token = await tokenOf(db, request);
     if (token.read_only && request.method === "POST")
       throw new ApiError(403, "forbidden", "This token is read-only.");
-    request.admin = { db, name: token.name, via: `token ${token.id}`, providers };
+    request.admin = {
+      db,
+      name: token.name,
+      via: `token ${token.id}`,
+      isReadOnly: token.read_only === 1,
+      providers,
+      openCircuits,
+    };
     reply.header("cache-control", "no-store");
   });
   // An action that takes nothing needs no body.
@@ -61,15 +62,17 @@ export async function adminApiRoutes(
       bodyLimit: name === "opt-out import" ? MAX_IMPORT_BYTES : undefined,
       async handler(request, reply) {
         const input = inputOf(request);
-        if (name !== "account statement" || input.format !== "csv") {
+        if (input.format !== "csv")
           return perform(request.admin, name, input as InputOf<typeof name>);
-        }
-        const { account, statements } = await perform(
-          request.admin,
-          name,
-          request.query as InputOf<typeof name>,
-        );
-        return reply.type("text/csv; charset=utf-8").send(statementsAsCsv(account, statements));
+        const [file, csv] =
+          name === "message list"
+            ? [
+                "messages",
+                Readable.from(messagesAsCsv(request.admin, input), { objectMode: false }),
+              ]
+            : ["statements", await statementFile(request.admin, request.query as OfAccount)];
+        reply.header("content-disposition", `attachment; filename="${file}.csv"`);
+        return reply.type("text/csv; charset=utf-8").send(csv);
       },
     });
   }
@@ -93,6 +96,11 @@ export async function adminApiRoutes(
     const { contentType, text } = await metrics.scrape();
     return reply.type(contentType).send(text);
   });
+}
+
+async function statementFile(admin: Admin, input: OfAccount): Promise<string> {
+  const { account, statements } = await perform(admin, "account statement", input);
+  return statementsAsCsv(account, statements);
 }
 
 function inputOf({ method, body, query }: FastifyRequest): Record<string, unknown> {

@@ -3,6 +3,10 @@ import { CHANNEL_MODES } from "../../accounts/inbox-settings.ts";
 import { CHANNELS } from "../../accounts/sender-addresses.ts";
 import type { ActionName, InputOf } from "../../admin/actions.ts";
 import { FEE_KINDS } from "../../billing/payments.ts";
+import { RANGE_NAMES } from "../../insight/figures.ts";
+import { SEARCH_FIELDS } from "../../insight/search.ts";
+import { MESSAGE_TYPES } from "../../messages/content.ts";
+import { MESSAGE_STATUSES } from "../../messages/states.ts";
 import { DAY_MS } from "../../support/clock.ts";
 import { among, text } from "../schemas.ts";
 
@@ -32,6 +36,12 @@ const posting = { account, amountMicros: whole(Number.MAX_SAFE_INTEGER), key: wo
 const sender = { account, address: word, channel: Optional(oneOf(CHANNELS)) };
 const optOutChannel = Optional(oneOf([...CHANNELS, "inbox"] as const));
 const optOut = fields({ account, address: word, channel: optOutChannel });
+const ofId = fields({ id: word });
+const scope = fields({ account: Optional(word), range: Optional(oneOf(RANGE_NAMES)) });
+const format = Optional(oneOf(["json", "csv"]));
+const limit = Optional(
+  Type.String({ pattern: "^[1-9]\\d{0,5}$", description: "a whole number from 1" }),
+);
 const unknowns = {
   account: Optional(word),
   provider: Optional(word),
@@ -46,7 +56,7 @@ const SCHEMAS = {
   "account statement": fields({
     account,
     period: Optional(word),
-    format: Optional(oneOf(["json", "csv"])),
+    format,
   }),
   "account create": fields({ name: word, plan: Optional(word) }),
   "account set": fields({
@@ -84,17 +94,19 @@ const SCHEMAS = {
   "provider list": none,
   "provider pause": fields({ name: word }),
   "provider resume": fields({ name: word }),
-  "unknown list": fields(unknowns),
+  "provider health": none,
+  "unknown list": fields({ ...unknowns, limit }),
   "unknown resolve": fields({
     ...unknowns,
     verdict: oneOf(["sent", "failed", "resend"] as const),
     ids: Optional(words),
     all: Optional(yesOrNo),
+    asOf: Optional(word),
     dryRun: Optional(yesOrNo),
     by: Optional(word),
     note: Optional(text(1, 2000)),
   }),
-  "opt-out list": ofAccount,
+  "opt-out list": fields({ account, address: Optional(word), limit }),
   "opt-out add": optOut,
   "opt-out remove": optOut,
   "opt-out import": fields({
@@ -107,12 +119,46 @@ const SCHEMAS = {
   "recipient erase": fields({ account, address: word }),
   "token list": none,
   "token create": fields({ name: word, readOnly: Optional(yesOrNo) }),
-  "token revoke": fields({ id: word }),
+  "token revoke": ofId,
   "recovery show": none,
   "recovery acknowledge": none,
   "recovery replication": fields({ synchronous: yesOrNo }),
   log: fields({ before: Optional(word) }),
   audit: none,
+  attention: none,
+  overview: scope,
+  mistakes: scope,
+  "message list": fields({
+    account: Optional(word),
+    q: Optional(word),
+    by: Optional(oneOf(SEARCH_FIELDS)),
+    status: Optional(oneOf(MESSAGE_STATUSES)),
+    type: Optional(oneOf(MESSAGE_TYPES)),
+    since: Optional(word),
+    until: Optional(word),
+    before: Optional(word),
+    format,
+  }),
+  "message show": ofId,
+  "webhook list": fields({ account: Optional(word) }),
+  "webhook deliveries": fields({
+    id: word,
+    status: Optional(oneOf(["pending", "delivered", "failed"] as const)),
+    before: Optional(word),
+  }),
+  "webhook replay": fields({ id: word, eventId: Optional(word) }),
+  "webhook pause": ofId,
+  "webhook resume": ofId,
+  "sandbox list": ofAccount,
+  "sandbox send": fields({
+    account,
+    channel: oneOf(["sms", "email"] as const),
+    to: word,
+    subject: Optional(word),
+    body: text(1, 1600),
+    key: text(1, 128),
+  }),
+  "sandbox reply": fields({ account, from: word, body: text(1, 1600) }),
 };
 
 /** This stops compiling if an action has no schema, or one that lets through what it cannot take. */

@@ -27,7 +27,7 @@ const APIS = {
   admin: {
     name: "Admin API",
     description:
-      "Each route does what the `sendonce` command of its name does, and answers with that command's JSON.",
+      "What the commands and the dashboard do. A route that is named after a `sendonce` command answers with that command's JSON.",
     security: [{ adminToken: [] }],
     error: SendApiError,
     advice: "A refusal.",
@@ -84,7 +84,7 @@ export function describeApi(routes: readonly RouteOptions[]) {
 type Facts = Omit<RouteFacts, "permission"> & Partial<RouteFacts>;
 
 function adminFactsOf(url: string): Facts | undefined {
-  if (!url.startsWith("/admin/")) return undefined;
+  if (!url.startsWith("/admin/") || url === "/admin/session") return undefined;
   const id = url.slice(1).replace(/\W(\w)/g, (_, letter) => letter.toUpperCase());
   return { id, summary: url.split("/").slice(2).join(" "), answer: [200] };
 }

@@ -4,12 +4,7 @@ import type { Database } from "../../db/database.ts";
 import { EVENT_TYPES } from "../../messages/events.ts";
 import { isoTime } from "../../support/time.ts";
 import type { AddressGuard } from "../../webhooks/address-guard.ts";
-import {
-  type Delivery,
-  listDeliveries,
-  replayDeliveries,
-  type Try,
-} from "../../webhooks/deliveries.ts";
+import { deliveryView, listDeliveries, replayDeliveries } from "../../webhooks/deliveries.ts";
 import {
   type Endpoint,
   listEndpoints,
@@ -109,18 +104,4 @@ export function webhookRoutes(app: FastifyInstance, db: Database, guard: Address
 function viewOf({ id, url, event_types, profile_id, created_at_ms }: Endpoint) {
   const events: string[] = JSON.parse(event_types);
   return { id, url, events, messagingProfileId: profile_id, createdAt: isoTime(created_at_ms) };
-}
-
-function deliveryView({ event_id, event_type, status, due_at_ms, tries, body }: Delivery) {
-  return {
-    eventId: event_id,
-    type: event_type,
-    status: status.toUpperCase(),
-    nextTryAt: status === "pending" ? isoTime(due_at_ms) : null,
-    tries: (JSON.parse(tries) as Try[]).map(({ atMs, ...result }) => ({
-      at: isoTime(atMs),
-      ...result,
-    })),
-    event: JSON.parse(body),
-  };
 }
