@@ -17,24 +17,29 @@ export interface Setback extends Omit<Failure, "mayHaveBeenSent" | "tries" | "id
 /** These fail before a byte is written. */
 const NEVER_CONNECTED = new Set(["ECONNREFUSED", "ENOTFOUND", "EAI_AGAIN"]);
 
-export function exchange(api: Api, request: Request): Promise<Success | Setback> {
-  return send(request).then((response) => answered(api, response), unanswered);
+/** `proof` is a field that the route's success has, and that a stranger's 200 would lack. */
+export function exchange(api: Api, request: Request, proof?: string): Promise<Success | Setback> {
+  return send(request).then((response) => answered(api, response, proof), unanswered);
 }
 
-function answered(api: Api, { status, headers, text }: Response): Success | Setback {
+function answered(
+  api: Api,
+  { status, headers, text }: Response,
+  proof?: string,
+): Success | Setback {
   const isSuccess = status < 300;
   const body = parseObject(text);
-  if (status === 204 || (isSuccess && body)) {
+  if (isSuccess && (proof ? body && proof in body : body || status === 204)) {
     return { body, replayed: headers["idempotency-replayed"] === "true" };
   }
   const field = (name: string) => (typeof body?.[name] === "string" ? body[name] : undefined);
   const code = field(api.fields.code);
-  const strayed = isSuccess ? "is not JSON" : "is not Sendonce's";
   return {
     Class: isSuccess ? ConnectionError : status < 400 ? RequestError : api.classOf(status, code),
     code: code ?? `http_${status}`,
     message:
-      field(api.fields.message) ?? `The answer, a ${status}, ${strayed}. Check the client's url.`,
+      field(api.fields.message) ??
+      `The answer, a ${status}, is not Sendonce's. Check the client's url.`,
     // A proxy may have passed the request on before it gave its own answer.
     leavesDoubt: !code || status === 409 || status >= 500,
     status,

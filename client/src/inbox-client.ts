@@ -27,12 +27,12 @@ export class InboxClient {
 
   /** A nudge that is skipped does not throw. Read each channel's `skipped_reason`. */
   push(update: Api.PushRequest, options?: KeyedOptions): Promise<Keyed<Api.PushResult>> {
-    return this.#transport.keyed("/messages", update, options);
+    return this.#transport.keyed("/messages", update, "nudged", options);
   }
 
   /** An item that is invalid does not throw. Read each of `items`. */
   pushBatch(batch: Api.PushBatchRequest, options?: KeyedOptions): Promise<Keyed<Api.PushResults>> {
-    return this.#transport.keyed("/messages/batch", batch, options);
+    return this.#transport.keyed("/messages/batch", batch, "succeeded", options);
   }
 
   getUpdate(id: string, options?: CallOptions): Promise<Api.Update> {
@@ -54,15 +54,15 @@ export class InboxClient {
   }
 
   retract(id: string, options?: KeyedOptions): Promise<Keyed<Api.Retraction>> {
-    return this.#transport.keyed(path`/messages/${id}/retract`, undefined, options);
+    return this.#transport.keyed(path`/messages/${id}/retract`, undefined, "retracted", options);
   }
 
   resendSms(id: string, options?: KeyedOptions): Promise<Keyed<Api.SmsResult>> {
-    return this.#transport.keyed(path`/messages/${id}/sms`, undefined, options);
+    return this.#transport.keyed(path`/messages/${id}/sms`, undefined, "queued", options);
   }
 
   resendWhatsApp(id: string, options?: KeyedOptions): Promise<Keyed<Api.WhatsAppResult>> {
-    return this.#transport.keyed(path`/messages/${id}/whatsapp`, undefined, options);
+    return this.#transport.keyed(path`/messages/${id}/whatsapp`, undefined, "queued", options);
   }
 
   getCredits(options?: CallOptions): Promise<Api.Credits> {
@@ -86,11 +86,21 @@ export class InboxClient {
   }
 
   eraseRecipient(email: string, options?: KeyedOptions): Promise<Keyed<Api.Erasure>> {
-    return this.#transport.keyed(path`/recipients/${email}/erase`, undefined, options);
+    return this.#transport.keyed(
+      path`/recipients/${email}/erase`,
+      undefined,
+      "messages_deleted",
+      options,
+    );
   }
 
   eraseWhatsApp(email: string, options?: KeyedOptions): Promise<Keyed<Api.WhatsAppErasure>> {
-    return this.#transport.keyed(path`/recipients/${email}/whatsapp/erase`, undefined, options);
+    return this.#transport.keyed(
+      path`/recipients/${email}/whatsapp/erase`,
+      undefined,
+      "replies_deleted",
+      options,
+    );
   }
 
   async *listApiKeys(options?: CallOptions): AsyncGenerator<Api.ApiKey> {

@@ -20,6 +20,8 @@ function canonical(recipient: string): string {
     .replace(/\p{Cf}/gu, "")
     .trim();
   if (text.includes("@")) return text.toLowerCase();
-  const number = text.replace(/[\s\p{Pd}()./]/gu, "").replace(/^00(?=[1-9]\d{6})/, "+");
+  const number = text
+    .replace(/^tel:|\( *0 *\)|[\s\p{Pd}\u2212()./]/giu, "")
+    .replace(/^00(?=[1-9]\d{6})/, "+");
   return /^\+\d+$/.test(number) ? number : recipient;
 }

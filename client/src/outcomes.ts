@@ -42,7 +42,6 @@ const SEND_OUTCOMES: Readonly<Record<string, ErrorClass>> = {
   "429 rate_limited": errors.RateLimitError,
   "429 quota_exceeded": errors.QuotaExceededError,
   "503 send_outcome_unknown": errors.OutcomeUnknownError,
-  "408 request_timeout": errors.ConnectionError,
 };
 
 const INBOX_OUTCOMES: Readonly<Record<string, ErrorClass>> = {
@@ -54,7 +53,9 @@ const INBOX_OUTCOMES: Readonly<Record<string, ErrorClass>> = {
 export const SEND_API: Api = {
   prefix: "",
   fields: { code: "code", message: "message" },
-  classOf: (status, code) => SEND_OUTCOMES[`${status} ${code}`] ?? byStatus(status),
+  classOf: (status, code) =>
+    SEND_OUTCOMES[`${status} ${code}`] ??
+    (status === 408 ? errors.ConnectionError : byStatus(status)),
 };
 
 export const INBOX_API: Api = {

@@ -33,17 +33,17 @@ export class SendClient {
 
   /** Resolves once the message is on the server's disk, which is before it is delivered. */
   send(message: Api.SendRequest, options?: KeyedOptions): Promise<Keyed<Api.Receipt>> {
-    return this.#transport.keyed("/messaging/send", message, options);
+    return this.#transport.keyed("/messaging/send", message, "messageId", options);
   }
 
   sendEmail(email: Api.SendEmailRequest, options?: KeyedOptions): Promise<Keyed<Api.Receipt>> {
-    return this.#transport.keyed("/email/send", email, options);
+    return this.#transport.keyed("/email/send", email, "messageId", options);
   }
 
   /** An item that is refused does not throw. Read each of `results`. */
   sendBatch(batch: Api.SendBatchRequest, options?: KeyedOptions): Promise<Keyed<Api.BatchResults>> {
     const hasItemKeys = batch.messages.some((item) => item?.idempotencyKey);
-    return this.#transport.keyed("/messaging/batch", batch, options, hasItemKeys);
+    return this.#transport.keyed("/messaging/batch", batch, "results", options, hasItemKeys);
   }
 
   previewBatch(batch: Api.SendBatchRequest, options?: CallOptions): Promise<Api.BatchPreview> {
@@ -85,7 +85,7 @@ export class SendClient {
     request: Api.StartVerificationRequest,
     options?: KeyedOptions,
   ): Promise<Keyed<Api.Verification>> {
-    return this.#transport.keyed("/twofa/verifications", request, options);
+    return this.#transport.keyed("/twofa/verifications", request, "verificationId", options);
   }
 
   /** A retry uses up no further guess. */
@@ -94,7 +94,7 @@ export class SendClient {
     request: Api.CheckCodeRequest,
     options?: KeyedOptions,
   ): Promise<Keyed<Api.CodeCheck>> {
-    return this.#transport.keyed(path`/twofa/verifications/${id}/check`, request, options);
+    return this.#transport.keyed(path`/twofa/verifications/${id}/check`, request, "valid", options);
   }
 
   getVerification(id: string, options?: CallOptions): Promise<Api.Verification> {

@@ -10,7 +10,7 @@ export interface ConnectionOptions {
   readonly url: string | undefined;
   /** Tries after the first. The default is 8. Inside a job runner, give 0 and your own key. */
   readonly retries?: number;
-  /** For each try. The default is 30,000. */
+  /** For each try, or 0 for no limit. The default is 30,000. */
   readonly timeoutMs?: number;
   /** A longer `Retry-After` ends the call instead. The default is 60,000. */
   readonly maxRetryAfterMs?: number;
@@ -41,10 +41,13 @@ interface Call extends KeyedOptions {
   readonly body?: object | undefined;
   /** An earlier call, perhaps by another process, may have used its key or its items' keys. */
   readonly mayBeRepeat?: boolean;
+  readonly proof?: string;
 }
 
 const FIRST_BACKOFF_MS = 250;
 const MAX_BACKOFF_MS = 10_000;
+/** A timer takes anything longer for no wait at all. */
+const NEVER_MS = 2 ** 31 - 1;
 
 /** Makes a call's tries. Its key and its bytes are fixed before the first. */
 export class Transport {
@@ -82,6 +85,7 @@ export class Transport {
   async keyed<Body>(
     path: string,
     body: object | undefined,
+    proof: keyof Body & string,
     options: KeyedOptions = {},
     hasItemKeys = false,
   ): Promise<Keyed<Body>> {
@@ -105,6 +109,7 @@ export class Transport {
       body,
       idempotencyKey,
       mayBeRepeat,
+      proof,
     });
     return { ...(success.body as Body), idempotencyKey, replayed: success.replayed };
   }
@@ -113,7 +118,10 @@ export class Transport {
     const { method, idempotencyKey, signal } = call;
     const { agent, sleep = pause, maxRetryAfterMs = 60_000 } = this.#options;
     const retries = call.retries ?? this.#options.retries ?? 8;
-    const timeoutMs = call.timeoutMs ?? this.#options.timeoutMs ?? 30_000;
+    const timeoutMs = Math.min(
+      (call.timeoutMs ?? this.#options.timeoutMs ?? 30_000) || NEVER_MS,
+      NEVER_MS,
+    );
     const body = call.body && JSON.stringify(call.body);
     const headers = { ...this.#credential };
     if (body) headers["content-type"] = "application/json";
@@ -131,7 +139,7 @@ export class Transport {
 
     const setbacks: Setback[] = [];
     while (!signal?.aborted) {
-      const outcome = await exchange(this.#api, request);
+      const outcome = await exchange(this.#api, request, call.proof);
       if (!("Class" in outcome)) return outcome;
       setbacks.push(outcome);
       const { Class, retryAfterMs = 0 } = outcome;

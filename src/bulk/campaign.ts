@@ -1,10 +1,13 @@
 import type { BatchItem, SendClient } from "../../client/src/index.ts";
 import { keyFor } from "../../client/src/index.ts";
+import { type AddressForm, RECIPIENT_ADDRESSES } from "../recipients/addresses.ts";
+import { InputError } from "../support/input-error.ts";
 import type { Row } from "./spool.ts";
 
 export const MAX_CHUNK_ROWS = 1000;
+const CHANNELS = ["sms", "rcs", "whatsapp", "telegram"] as const;
 
-/** What all of one file's sends share. */
+/** What all of one command's sends share. */
 export interface Campaign {
   readonly client: SendClient;
   /** What `--key` gave. Under one name, each recipient gets one text. */
@@ -13,6 +16,31 @@ export interface Campaign {
   readonly type: BatchItem["type"];
   /** A trial in the sandbox must not use up the keys of the real run. */
   readonly isTrial: boolean;
+}
+
+/** Asks the server whether the sender is a sandbox one. */
+export async function openCampaign(
+  client: SendClient,
+  { key, from, type }: { key: string; from: string; type: Campaign["type"] },
+): Promise<Campaign> {
+  const anyone = type === "TELEGRAM" ? "1" : "+15557654321";
+  const { results } = await client.previewBatch({
+    messages: [{ from, type, to: anyone, body: "?" }],
+  });
+  return {
+    client,
+    name: key.trim().normalize(),
+    from,
+    type,
+    isTrial: results[0]?.sandbox ?? false,
+  };
+}
+
+/** The form of the type's recipients. */
+export function formOf(type: string): AddressForm {
+  const channel = CHANNELS.find((channel) => channel === type.toLowerCase());
+  if (!channel) throw new InputError("--type must be SMS, RCS, WHATSAPP or TELEGRAM.");
+  return RECIPIENT_ADDRESSES[channel];
 }
 
 /** Neither the row's place nor its text is in it, so no edit of the file makes a second one. */

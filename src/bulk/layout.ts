@@ -46,7 +46,7 @@ export function findLayout(sample: Buffer, wanted: Wanted): Layout {
     if (column !== undefined) throw new InputError(`More than one column is headed "${name}".`);
     const headings = found.header
       ? `The headings are ${quoted(found.header)}.`
-      : "The file has no header.";
+      : "No row above the recipients has all of the text's names.";
     throw new InputError(`--body uses {{${name}}}, and no column is headed so. ${headings}`);
   });
   return { ...found, valueColumns };
@@ -77,12 +77,31 @@ function byHeading(sample: Buffer, { column, names, addressIn }: Wanted): Found 
     (a, b) =>
       b.named - a.named || b.header.filter(Boolean).length - a.header.filter(Boolean).length,
   );
+  if (!best) refuseHeaderBelowAddress(sample, isRecipients, addressIn);
   if (!best && column) throw new InputError(`No column is headed "${column}".`);
   return best && { ...best, recipientColumn: theOnly(best.columns) };
 }
 
+/** The address may be a title's, which must get no text, or a row's, which must not be passed over. */
+function refuseHeaderBelowAddress(
+  sample: Buffer,
+  isRecipients: (heading: string) => boolean,
+  addressIn: AddressIn,
+): void {
+  const lines = linesOf(sample, delimiterOf(sample, addressIn), SAMPLE_LINES);
+  const header = lines.find(({ record }, index) =>
+    columnsWhere(record, isRecipients).some((column) =>
+      addressIn(lines[index + 1]?.record[column]),
+    ),
+  );
+  if (header)
+    throw new InputError(
+      `An address stands above the header, which is on line ${header.info.lines}. Move it down, or delete it.`,
+    );
+}
+
 /** With no known heading, the recipients are in the one column that holds addresses. */
-function byContent(sample: Buffer, { column, addressIn }: Wanted): Found {
+function byContent(sample: Buffer, { column, names, addressIn }: Wanted): Found {
   const delimiter = delimiterOf(sample, addressIn);
   const lines = linesOf(sample, delimiter, SAMPLE_LINES);
   const recipientColumn = column ? Number(column) - 1 : theOnly(columnsHolding(lines, addressIn));
@@ -91,9 +110,17 @@ function byContent(sample: Buffer, { column, addressIn }: Wanted): Found {
   if (firstAddress < 0) throw new InputError(`Column ${column} holds no address.`);
   // Rows whose number is mangled may stand between the header and the first good one.
   const above = lines.slice(0, firstAddress);
-  const headerIndex = above.findLastIndex(
-    (line) => /\p{L}/u.test(cellOf(line)) && !line.record.some(isAttempt),
-  );
+  const firstAttempt = above.findIndex((line) => isAttempt(cellOf(line)));
+  // The first that could be one: any later choice would pass over a row in silence.
+  const headerIndex = above
+    .slice(0, firstAttempt < 0 ? undefined : firstAttempt)
+    .findIndex(
+      (line) =>
+        /^[^#]*\p{L}/u.test(cellOf(line)) &&
+        names.every((name) => line.record.map(headingOf).includes(headingOf(name))) &&
+        line.record.filter(Boolean).length >=
+          Math.min(2, lines[firstAddress]?.record.filter(Boolean).length ?? 0),
+    );
   return {
     delimiter,
     header: lines[headerIndex]?.record,

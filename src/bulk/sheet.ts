@@ -14,13 +14,15 @@ import {
 } from "../recipients/spreadsheet.ts";
 import { InputError } from "../support/input-error.ts";
 import { findLayout, type Layout } from "./layout.ts";
-import type { Template } from "./template.ts";
+import { headingOf, type Template } from "./template.ts";
 
 const SAMPLE_BYTES = 256 * 1024;
 /** Past this a quote has been left open, and the rest of the file would be held as one cell. */
 const MAX_ROW_CHARACTERS = 1_000_000;
-const ROUNDED = /^[+-]?\d([.,]\d+)?E\+?\d\d$/i;
-const FORMULA_ERROR = /^#(N\/A|NAME\?|REF!|VALUE!|DIV\/0!|NUM!|NULL!|ERROR!|#+)$/;
+const ROUNDED = /^[+-]?\d([.,]\d+E\+?|E\+)\d\d$/i;
+const FORMULA_ERROR = /^(#(N\/?[ADV]|[\p{Lu}/0¡]{3,}[!?]|#+)|Err:5\d\d)$/u;
+/** How a spreadsheet keeps the zeros of 0042. */
+const KEPT_AS_TEXT = /^="(.*)"$|^'(\d+)$/;
 
 export interface SheetRow {
   readonly line: number;
@@ -53,9 +55,13 @@ export async function readSheet(
       const line = nextLine;
       for (const cell of cells) nextLine += cell.match(/\r\n?|\n/g)?.length ?? 0;
       nextLine += 1;
-      if (cells.some((cell) => cell.trim()) && ++rowsSeen > layout.rowsToSkip && cells.some(tidy))
-        take(rowOf(line, cells, layout, addressIn, options));
-      done();
+      try {
+        if (cells.some((cell) => cell.trim()) && ++rowsSeen > layout.rowsToSkip && cells.some(tidy))
+          take(rowOf(line, cells, layout, addressIn, options));
+        done();
+      } catch (error) {
+        done(error as Error);
+      }
     },
   });
   const parser = parse({
@@ -99,7 +105,10 @@ function rowOf(
 ): SheetRow {
   const written = tidy(cells[layout.recipientColumn]);
   const address = addressIn(written);
-  const values = layout.valueColumns.map((column) => tidy(cells[column]));
+  if (!address) refuseSecondTable(line, cells, layout);
+  const values = layout.valueColumns.map((column) =>
+    tidy(cells[column]).replace(KEPT_AS_TEXT, "$1$2"),
+  );
   const problem =
     shapeProblem(cells, layout, addressIn) ??
     (address ? undefined : addressProblem(written, form)) ??
@@ -116,6 +125,22 @@ function rowOf(
   };
 }
 
+/** Every row under it would be read by the first table's columns. */
+function refuseSecondTable(line: number, cells: readonly string[], { header = [] }: Layout): void {
+  const [known, found] = [header, cells].map((row) => row.map(headingOf).filter(Boolean)) as [
+    string[],
+    string[],
+  ];
+  if (
+    found.length > 1 &&
+    found.every((heading) => known.includes(heading)) &&
+    found.join() !== known.join()
+  )
+    throw new InputError(
+      `Line ${line} starts a second table, whose columns differ. Make the file one table.`,
+    );
+}
+
 function shapeProblem(
   cells: readonly string[],
   { header, delimiter, valueColumns }: Layout,
@@ -123,9 +148,14 @@ function shapeProblem(
 ) {
   if (cells.some((cell) => holdsLines(cell, addressIn)))
     return "A cell holds further lines with addresses in them. Is a quote left open?";
-  // A delimiter inside a value shifts the cells after it, and the text would get the wrong ones.
-  if (header && valueColumns.length > 0 && cells.slice(header.length).some(tidy))
+  if (!header)
+    return cells.filter(addressIn).length > 1 ? "The row holds more than one address." : undefined;
+  // A stray or missing delimiter shifts the cells after it, and the text would get the wrong ones.
+  const usesValues = valueColumns.length > 0;
+  if (cells.length > header.length && (usesValues || cells.slice(header.length).some(tidy)))
     return `The row has more cells than the header. Put quotes around a value that holds ${JSON.stringify(delimiter)}.`;
+  if (usesValues && header.slice(cells.length).some(tidy))
+    return `The row has fewer cells than the header. Give an empty one its ${JSON.stringify(delimiter)} too.`;
   return undefined;
 }
 

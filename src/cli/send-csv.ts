@@ -2,23 +2,18 @@
 import { createInterface } from "node:readline/promises";
 import { setFlagsFromString } from "node:v8";
 import type { SendClient } from "../../client/src/index.ts";
-import { SENDER_ADDRESSES } from "../accounts/sender-addresses.ts";
-import { SANDBOX_ADDRESSES } from "../accounts/senders.ts";
 import { formatDollars } from "../billing/money.ts";
-import { type Campaign, MAX_CHUNK_ROWS } from "../bulk/campaign.ts";
+import { formOf, MAX_CHUNK_ROWS, openCampaign } from "../bulk/campaign.ts";
 import { type Plan, planRun } from "../bulk/plan.ts";
 import { defaultResultPath, ResultFile } from "../bulk/result-file.ts";
 import { Run } from "../bulk/run.ts";
 import { readSheet } from "../bulk/sheet.ts";
 import { type Outcome, Spool } from "../bulk/spool.ts";
 import { Template } from "../bulk/template.ts";
-import { RECIPIENT_ADDRESSES } from "../recipients/addresses.ts";
 import { InputError } from "../support/input-error.ts";
 import { type Output, table } from "./command.ts";
 import type { SendOptions } from "./commands/send.ts";
 import { ProgressBar } from "./progress.ts";
-
-const CHANNELS = ["sms", "rcs", "whatsapp", "telegram"] as const;
 
 const count = (number: number) => number.toLocaleString("en");
 
@@ -29,16 +24,11 @@ export async function sendCsv(
 ): Promise<Output> {
   // Nearly all that a run allocates is dead within a chunk, and V8 would let it pile up.
   setFlagsFromString("--optimize-for-size");
-  const { from, type, column, dryRun, out } = options;
-  const channel = CHANNELS.find((channel) => channel === type.toLowerCase());
-  if (!channel) throw new InputError("--type must be SMS, RCS, WHATSAPP or TELEGRAM.");
-  const isTrial = SENDER_ADDRESSES[channel].normalise(from) === SANDBOX_ADDRESSES[channel];
-  const campaign: Campaign = { client, name: options.key.trim().normalize(), from, type, isTrial };
-
+  const { type, column, dryRun, out } = options;
   using spool = new Spool();
   let rows = 0;
   const sheet = {
-    form: RECIPIENT_ADDRESSES[channel],
+    form: formOf(type),
     template: new Template(options.body),
     column,
   };
@@ -48,13 +38,14 @@ export async function sendCsv(
   });
   if (rows === 0) throw new InputError(`${file} has no rows under its header.`);
   spool.markRepeats();
+  const campaign = await openCampaign(client, options);
   const plan = await withProgress("Checking", rows, (advance) => planRun(campaign, spool, advance));
 
   const isStopped = plan.problemCount > 0 && !options.skipProblems;
   if (dryRun || isStopped) {
     if (isStopped) process.exitCode = 1;
     if (dryRun && out) {
-      using results = new ResultFile(out, file, campaign);
+      using results = new ResultFile(out, campaign);
       for (const chunk of spool.chunks(MAX_CHUNK_ROWS)) results.write(chunk);
     }
     const advice = isStopped ? " Mend those rows, or leave them out with --skip-problems." : "";
@@ -67,7 +58,7 @@ export async function sendCsv(
   console.error(`${describe(plan)}\n`);
   if (plan.recipients > 0 && !options.yes) await confirm(plan);
   const resultFile = out ?? defaultResultPath(file, campaign.name);
-  using results = new ResultFile(resultFile, file, campaign);
+  using results = new ResultFile(resultFile, campaign);
   const run = new Run(campaign, plan);
   const outcomes: Partial<Record<Outcome, number>> = {};
   await withProgress("Sending", rows, async (advance) => {
@@ -82,7 +73,10 @@ export async function sendCsv(
   if (isUnfinished) process.exitCode = 1;
   const lines = [
     `${Object.entries(outcomes)
-      .map(([outcome, rows]) => `${count(rows)} ${outcome.replace("_", " ")}`)
+      .map(
+        ([outcome, rows]) =>
+          `${count(rows)} ${outcome === "problem" ? "left out" : outcome.replace("_", " ")}`,
+      )
       .join(", ")}. Each row is in ${resultFile}.`,
     run.stoppedBy && `It stopped early. ${run.stoppedBy}`,
     isUnfinished &&

@@ -84,19 +84,20 @@ const whose = ({ account_id, credential_id }: Example) => `${account_id} ${crede
 /** Newest first. Texts are compared only where their lengths agree, as a mail may be large. */
 function findRepeats(reader: Reader, fromId: string) {
   return reader.all(sql<Example>`
-    select later.id, later.account_id, later.credential_id from (
-      select id, lag(id) over (
-        partition by account_id, recipient, type, octet_length(body), octet_length(extras) order by id
-      ) as earlier_id
+    select id, account_id, credential_id from (
+      select id, account_id, credential_id, key_hash, lag(id) over alike as earlier_id,
+        created_at_ms - lag(created_at_ms) over alike as apart_ms
       from messages where id >= ${fromId} and purpose = 'send' and recipient <> ''
+      window alike as (
+        partition by recipient, account_id, type, octet_length(body), octet_length(extras) order by id
+      )
     ) pairs
-    join messages earlier on earlier.id = pairs.earlier_id
-    join messages later on later.id = pairs.id
-    where later.created_at_ms - earlier.created_at_ms < ${REPEAT_WINDOW_MS}
-      and later.body = earlier.body and coalesce(later.extras, '') = coalesce(earlier.extras, '')
-      and earlier.status not in ('failed', 'cancelled', 'expired', 'skipped')
-      and later.credential_id is not null and not ${isUnkeyed("later")}
-    order by later.id desc`);
+    where apart_ms < ${REPEAT_WINDOW_MS} and credential_id is not null and not ${isUnkeyed("pairs")} and (
+      select later.body = earlier.body and coalesce(later.extras, '') = coalesce(earlier.extras, '')
+        and earlier.status not in ('failed', 'cancelled', 'expired', 'skipped')
+      from messages earlier, messages later where earlier.id = earlier_id and later.id = pairs.id
+    )
+    order by id desc`);
 }
 
 function findUnkeyed(reader: Reader, fromId: string) {
@@ -108,7 +109,7 @@ function findUnkeyed(reader: Reader, fromId: string) {
 
 /** An item of a batch may have no key but the call's. */
 const isUnkeyed = (table: string) => sql`(${sql.ref(`${table}.key_hash`)} is null
-  and not exists (select 1 from key_mentions where item_id = ${sql.ref(`${table}.id`)}))`;
+  and (select 1 from key_mentions where item_id = ${sql.ref(`${table}.id`)} limit 1) is null)`;
 
 function findConflicts(reader: Reader, credentialId: string) {
   return reader.all(

@@ -68,6 +68,10 @@ export class Outbox {
     return this.#loaded.optOuts.blocking(contact) !== undefined;
   }
 
+  goesToSandbox(draft: Draft): boolean {
+    return this.#loaded.originOf(draft)?.route === SANDBOX;
+  }
+
   /** The refusals that do not pass with time or money. It writes nothing. */
   bar(tx: Transaction, draft: Draft): Refusal | undefined {
     const quote = this.quote(tx, draft);

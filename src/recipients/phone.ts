@@ -32,6 +32,8 @@ const PUNCTUATION = /[\s\p{Cf}\p{Pd}\u2212()./]/gu;
  */
 export function normalisePhone(typed: string): string | undefined {
   if (isPlainE164(typed)) return typed;
+  // A number that has been through a float. Without its point it may be someone else's.
+  if (/\d{7}\.0\s*$/.test(typed)) return undefined;
   const compact = typed
     .normalize("NFKC")
     .replace(PUNCTUATION, "")

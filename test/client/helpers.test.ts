@@ -10,6 +10,7 @@ test("a derived key follows the event and the person, not the spelling", () => {
   const keys = (...recipients) =>
     new Set(recipients.map((recipient) => keyFor("order-1", recipient))).size;
   expect(keys("+15557654321", "+1 (555) 765-4321", "\u202a0015557654321\u202c")).toBe(1);
+  expect(keys("+447911123456", "+44 (0) 7911 123456", "tel:+44\u22127911123456")).toBe(1);
   expect(keys("ada@example.org", " Ada@Example.org")).toBe(1);
   expect(keys("+15557654321", "+15557654322", "user-1", "User-1", "-100", "100")).toBe(6);
   expect(keyFor("a:b", "c")).not.toBe(keyFor("a", "b:c"));

@@ -31,7 +31,7 @@ async function scripted(script, options = {}) {
       key: request.headers["idempotency-key"],
       body: await text(request),
     });
-    (script[requests.length - 1] ?? raw(202, '{"messageId":"msg_1"}'))(response);
+    (script[requests.length - 1] ?? raw(202, '{"messageId":"msg_1","nudged":true}'))(response);
   });
   const url = `http://127.0.0.1:${await listen(server)}/base/`;
   onTestFinished(() => server.close().closeAllConnections());
@@ -48,7 +48,7 @@ const failureOf = (call) =>
 const RETRIED_BY_BOTH = [
   cut,
   halfAnswer,
-  raw(200, "<html>"),
+  raw(200, '{"status":"ok"}'),
   raw(429, "Slow down"),
   raw(502, ""),
   answer(500, "internal_error"),
@@ -203,6 +203,16 @@ test("an abort ends the call, and says whether anything left", async () => {
       mayHaveBeenSent,
     });
   expect(requests).toHaveLength(1);
+});
+
+test("no answer but Sendonce's own counts as acceptance", async () => {
+  const { send } = await scripted([raw(204), raw(200, "[]"), raw(200, "<html>"), raw(408, "")]);
+  expect(await failureOf(send.send(TEXT, { retries: 3 }))).toMatchObject({
+    remedy: "retry",
+    mayHaveBeenSent: true,
+    tries: 4,
+  });
+  expect((await send.send(TEXT, { timeoutMs: Number.POSITIVE_INFINITY })).messageId).toBe("msg_1");
 });
 
 test("a redirect is not followed, and what takes no key is not made twice", async () => {

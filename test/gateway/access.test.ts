@@ -20,7 +20,7 @@ function routesOf(system) {
     .filter(([method]) => method !== "HEAD");
   return {
     api: all.filter(([, path]) => !OPEN.test(path) && !ADMIN.test(path)),
-    admin: all.filter(([, path]) => ADMIN.test(path)),
+    admin: all.filter(([, path]) => ADMIN.test(path) && !OPEN.test(path)),
   };
 }
 

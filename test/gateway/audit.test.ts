@@ -6,12 +6,13 @@ import { onPostgres, startWithAccount } from "../support/system.ts";
 const copyOfAttempt = `insert into attempts select message_id, 2, 0, provider, claim_token, outcome,
   null, null, null, null, null, started_at_ms, lease_until_ms, updated_at_ms from attempts`;
 const copyOfKey = (hash) => `insert into idempotency_keys
-  (hash, account_id, fingerprint, status, body, message_id, expires_at_ms)
-  select ${hash}, account_id, fingerprint, status, body, message_id, expires_at_ms from idempotency_keys`;
+  (hash, account_id, fingerprint, status, body, message_id, queued_messages, reserved_micros, expires_at_ms)
+  select ${hash}, account_id, fingerprint, status, body, message_id, queued_messages, reserved_micros, expires_at_ms from idempotency_keys`;
 
 const TAMPERINGS = [
   ["balances", "update accounts set balance_micros = balance_micros + 1"],
   ["balances", "update accounts set reserved_micros = 1"],
+  ["queue-depth", "update accounts set unsent_messages = 7"],
   ["balances", "update ledger set balance_micros = 7 where kind = 'topup'"],
   ["charges", "delete from ledger where kind = 'charge'"],
   ["charges", "update messages set charged_micros = 1"],

@@ -256,7 +256,7 @@ test("each mistake is laid at its own credential's door, and a careful caller ha
   ];
   for (const body of ["A", "A", "B"]) await acme.accept({ body }, { key: `careful-${body}` });
   await system.pass(HOUR);
-  await acme.accept({ body: "B" }, { key: "an hour later" });
+  await acme.accept({ body: "B" }, { key: "an-hour-later" });
   await acme.post(
     "/messaging/batch",
     { messages: [{ ...TEXT, body: "In a batch" }] },

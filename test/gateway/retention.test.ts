@@ -9,11 +9,15 @@ import { startWithAccount } from "../support/system.ts";
 /** Each gains a few rows for each account and month, or is SQLite's own. */
 const MAY_GROW = /^(periods|period_totals|key_index_progress|sqlite_)/;
 
-async function rowCounts({ db, database }) {
+async function rowCounts({ db, database }, startMs = 0) {
   const counts = {};
   for (const { name } of await db.run(db.dialect.tables)) {
+    // A round may straddle an hour, so rounds are counted.
+    const counted = name.endsWith("_stats")
+      ? `distinct (hour_ms - ${startMs} + ${DAY}) / ${50 * DAY}`
+      : "*";
     if (!MAY_GROW.test(name))
-      counts[name] = (await database.sql(`select count(*) as n from ${name}`))[0].n;
+      counts[name] = (await database.sql(`select count(${counted}) as n from ${name}`))[0].n;
   }
   return counts;
 }
@@ -24,6 +28,7 @@ test("under steady load the database stops growing, and statements and audit sti
   await Promise.all([subscribe(acme), api.subscribe()]);
   await acme.set({ repeatWindowMs: HOUR });
   const sizes = [];
+  const startMs = Date.now();
   const statements = async () =>
     (await admin.do("account statement", { account: "acme" })).statements;
   let early = null;
@@ -40,7 +45,7 @@ test("under steady load the database stops growing, and statements and audit sti
     await api.do(`/messages/${(await api.push(BY_SMS)).id}/retract`);
     await nudge({ ...BY_SMS, kind: "updateable", notify: true });
     await system.pass(50 * DAY);
-    sizes.push(await rowCounts(system));
+    sizes.push(await rowCounts(system, startMs));
     if (round === 0) early = (await statements())[0];
   }
   expect(sizes[0].messages).toBeGreaterThan(5);

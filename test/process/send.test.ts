@@ -12,7 +12,7 @@ const people = (count) => times(count, (n) => n);
 const outcomesOf = (results) => tally(results.map(({ outcome }) => outcome));
 
 test("one message is sent once, however often its command is run", async () => {
-  const { cwd, env, texts } = await startMailing();
+  const { cwd, env, save, run, texts } = await startMailing();
   const send = (more = [], changes = {}) =>
     sendonce(["send", "--from", SENDER, "--to", RECIPIENT, "--body", "Hi", "--key", "k", ...more], {
       cwd,
@@ -22,12 +22,14 @@ test("one message is sent once, however often its command is run", async () => {
   expect((await send()).stdout).toMatch(/^Already accepted/);
   expect(await send(["--body", "Bye"])).toMatchObject({
     status: 1,
-    stderr: expect.stringContaining("different request"),
+    stderr: expect.stringContaining("another text under this --key"),
   });
   expect((await send([], { SENDONCE_SECRET_ACCESS_KEY: "" })).stderr).toContain(
     "SENDONCE_SECRET_ACCESS_KEY",
   );
   expect((await send(["--key", "k2", "--dry-run"])).status).toBe(1);
+  save(`phone,name\n${RECIPIENT},Ada\n`);
+  expect((await run("--key", "k")).stdout).toMatch(/^1 already accepted/);
   expect(await texts()).toEqual([`${RECIPIENT} Hi`]);
 });
 
@@ -65,10 +67,11 @@ test("a run that is killed three times and rerun gives each row one text", async
 });
 
 test("rows that are added, reordered, respelt or reworded text nobody twice", async () => {
-  const { save, run, results, texts } = await startMailing();
+  const { acme, save, run, results, texts } = await startMailing();
   save(listOf([0, 1]));
   // A trial in the sandbox uses up no key.
-  await run("--yes", "--from", "+15551234567");
+  await acme.addSender("+14155550101", ["sandbox"]);
+  await run("--yes", "--from", "+14155550101");
   await run("--yes");
   const ids = results().map(({ message_id }) => message_id);
   save(listOf([2, 1, 0]).replace(numberOf(1), "001 555 200-0001").replace("Person 0", "Someone"));
@@ -92,7 +95,7 @@ test("the preview gives recipients, segments and cost, and nothing goes unasked"
     /Recipients +2\nSegments +3\nCost +\$0.0135, but only \$0.009 is available\nOpted out or barred +1\n/,
   );
   expect(await run()).toMatchObject({ status: 1, stderr: expect.stringContaining("Add --yes") });
-  expect((await run("--yes", "--out", "list.csv")).stderr).toContain("it is the list itself");
+  expect((await run("--yes", "--out", "list.csv")).stderr).toContain("is not a result file");
   expect((await run("--yes", "--from", "+14155550199")).stderr).toContain(
     "not one of this account's senders",
   );

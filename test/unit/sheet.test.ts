@@ -95,3 +95,32 @@ test("where the file or the text is ambiguous, nothing is guessed", async () => 
   await expect(read(`${CLEAN}"Grace,+15557654323\n`)).rejects.toThrow("line 4");
   await expect(read("")).rejects.toThrow("No column");
 });
+
+test.for([
+  ["Name,WhatsApp\nAda,4.479E+11\nBob,#N/A\nEve,tbc\nCy,+15557654321", [2, 3, 4]],
+  ["#N/A\n4.479E+11\ntbc\n+15557654321", [1, 2, 3]],
+  ["Phone\n+15557654322,+15557654323\n+4915112345678.0\n+15557654321", [2, 3]],
+])("no row of %j is passed over in silence", async ([content, lines]) => {
+  const rows = await read(content, { body: "Hi" });
+  expect([rows.pop(), rows.map((row) => Number.parseInt(row, 10))]).toEqual([
+    "+15557654321 Hi",
+    lines,
+  ]);
+});
+
+test("cells that may have shifted make no text", async () => {
+  const body = "You owe {{amount}}";
+  const rows =
+    "+15557654321,1,250.00,\n+15557654322,vip\n+15557654323,#SPILL!,\n+15557654324,'0042,";
+  expect(await read(`phone,amount,notes\n${rows}`, { body })).toEqual(
+    [/^2: .*more cells/, /^3: .*fewer cells/, /^4: .*error/, /You owe 0042$/].map((pattern) =>
+      expect.stringMatching(pattern),
+    ),
+  );
+  await expect(read(`${CLEAN}phone,kind,first name\n`)).rejects.toThrow(
+    "Line 4 starts a second table",
+  );
+  await expect(read(`Questions? Call,+15557650000\n${CLEAN}`)).rejects.toThrow(
+    "above the header, which is on line 2",
+  );
+});

@@ -1,12 +1,13 @@
 import { type Command, Option } from "commander";
 import {
   type BatchItem,
+  KeyConflictError,
   RefusedError,
   SendClient,
   SendonceError,
 } from "../../../client/src/index.ts";
 import { InputError } from "../../support/input-error.ts";
-import { type Output, print } from "../command.ts";
+import { print } from "../command.ts";
 
 export interface SendOptions {
   readonly url: string;
@@ -59,12 +60,11 @@ export function addSendCommand(program: Command): void {
     .action(async (options: SendOptions, command: Command) => {
       const { to, csv, key } = options;
       if (!key.trim()) throw new InputError("--key must not be empty.");
+      if (!csv && !to) throw new InputError("Give --to for one message, or --csv for many.");
       const send = csv
-        ? async (client: SendClient) =>
-            (await import("../send-csv.ts")).sendCsv(client, csv, options)
-        : to && ((client: SendClient) => sendOne(client, to, options));
-      if (!send) throw new InputError("Give --to for one message, or --csv for many.");
-      print(command, await send(connect(options.url)).catch(explain));
+        ? (await import("../send-csv.ts")).sendCsv
+        : (await import("../send-one.ts")).sendOne;
+      print(command, await send(connect(options.url), csv ?? to ?? "", options).catch(explain));
     });
 }
 
@@ -83,27 +83,17 @@ function connect(url: string): SendClient {
   }
 }
 
-async function sendOne(
-  client: SendClient,
-  to: string,
-  { from, body, type, key }: SendOptions,
-): Promise<Output> {
-  const receipt = await client.send({ from, to, body, type }, { idempotencyKey: key });
-  const { messageId, replayed, repeat } = receipt;
-  const text =
-    replayed || repeat
-      ? `Already accepted as ${messageId}. Nothing new was sent.`
-      : `Accepted as ${messageId}.`;
-  return { json: receipt, text };
-}
-
 function explain(error: unknown): never {
   if (!(error instanceof SendonceError)) throw error;
+  if (error instanceof KeyConflictError)
+    throw new InputError(
+      "They have had another text under this --key. A new message needs a new one.",
+    );
+  if (error instanceof RefusedError)
+    throw new InputError(
+      `Refused with ${error.code}, and nothing was sent. Once that is mended, run the same command again.`,
+    );
   const advice =
-    error instanceof RefusedError
-      ? " Nothing was sent. Once that is mended, use a new --key."
-      : error.remedy === "retry"
-        ? " Check --url, and run the same command again: that is safe."
-        : "";
+    error.remedy === "retry" ? " Check --url, and run the same command again: that is safe." : "";
   throw new InputError(`${error.message.replace(/\.?$/, ".")}${advice}`);
 }

@@ -106,6 +106,7 @@ export const BatchPreview = named("BatchPreview", {
       error: explained("A refusal that neither time nor money would lift", orNull(SendApiError)),
       segments: integer,
       priceMicros: micros,
+      sandbox: boolean,
     }),
   ),
   availableMicros: explained(

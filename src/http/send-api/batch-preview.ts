@@ -40,6 +40,7 @@ export function batchPreviewRoute(app: FastifyInstance, db: Database): void {
               error: error ? errorFields(error, requestId) : null,
               segments,
               priceMicros,
+              sandbox: "draft" in item && outbox.goesToSandbox(item.draft),
             };
           }),
           availableMicros:

@@ -33,7 +33,7 @@ export function refusalError(refusal: Refusal, nowMs: number): ApiError {
     case "insufficient_balance":
       return new ApiError(402, reason, "Insufficient balance");
     case "rate_limited": {
-      const message = `The limit is ${refusal.requestsPerSecond} sends a second. Wait, then use a new key.`;
+      const message = `Sends are limited to ${refusal.requestsPerSecond} a second. Wait, then use a new key.`;
       const headers = {
         ...retryAfter(refusal, nowMs),
         "x-ratelimit-limit": String(refusal.requestsPerSecond),
