@@ -71,8 +71,7 @@ async function measure(gateway) {
   const search = (q) => get(`message/list?${new URLSearchParams(q)}`);
   async function searchAll(q) {
     let found = await search(q);
-    while (found.messages.length === 0)
-      found = await search({ ...q, by: found.by, before: found.next });
+    while (found.messages.length === 0) found = await search({ ...q, before: found.next });
   }
 
   const PAGES = {

@@ -8,7 +8,19 @@ import { credentialName, Timeline } from "./timeline.tsx";
 
 type Shown = OutputOf<"message show">;
 
-function fateOf({ status, explanation, errorCode, nextTryAt, sandbox }: Shown): string {
+function fateOf({
+  status,
+  explanation,
+  errorCode,
+  nextTryAt,
+  sandbox,
+  accountPaused,
+  timeline,
+}: Shown): string {
+  const isResend = timeline.some(
+    (happening) => happening.kind === "ruling" && happening.ruling === "resend",
+  );
+  const soFar = isResend ? "Perhaps: an earlier call may have sent it." : "Not yet.";
   const why = explanation ?? (errorCode ? `The code is ${errorCode}.` : "");
   switch (status) {
     case "delivered":
@@ -22,9 +34,9 @@ function fateOf({ status, explanation, errorCode, nextTryAt, sandbox }: Shown): 
     case "unknown":
       return `Nobody knows. ${causeOf(errorCode)} It is not resent unless you say so.`;
     case "queued":
-      return `Not yet. It is queued, and due ${moment(nextTryAt ?? "")}.`;
+      return `${soFar} It is queued, and ${accountPaused ? "its account is paused" : `due ${moment(nextTryAt ?? "")}`}.`;
     case "sending":
-      return "Not yet. A provider is being called now.";
+      return `${soFar} A provider is being called now.`;
     case "received":
       return "This one came from them.";
     case "failed":

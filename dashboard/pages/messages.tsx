@@ -15,6 +15,7 @@ type Search = InputOf<"message list">;
 const PAGE_SIZE = 50;
 /** Each reads 50,000 messages. Past this many, the operator says whether to go on. */
 const MAX_STEPS = 100;
+const REFRESH_MS = 10_000;
 const FIELDS = { "": "Anything", recipient: "Recipient", key: "Key", id: "Id", tag: "Tag" };
 
 /** The URL has dates, which mean the operator's own days, and `until` includes its day. */
@@ -35,24 +36,33 @@ function useSearch(search: Search) {
 
   useEffect(() => {
     let isWanted = true;
+    let timer: ReturnType<typeof setInterval> | undefined;
     let data = wish.asked === asked ? wish.earlier : undefined;
     const enough = (data?.messages.length ?? 0) + PAGE_SIZE;
     async function run() {
-      setState({ asked, data, isBusy: true });
+      setState((shown) => ({
+        asked,
+        data: shown.asked === asked ? shown.data : undefined,
+        isBusy: true,
+      }));
       for (let step = 1, isBusy = true; isBusy; step++) {
         const page: Found = await read("message list", {
           ...JSON.parse(asked),
-          ...(data && { by: data.by ?? undefined, before: data.next }),
+          ...(data && { before: data.next }),
         });
         if (!isWanted) return;
         data = { ...page, messages: [...(data?.messages ?? []), ...page.messages] };
         isBusy = data.next !== null && data.messages.length < enough && step < MAX_STEPS;
         setState({ asked, data, isBusy });
+        // Only what took one step is worth reading again unasked.
+        if (!isBusy && step === 1 && wish.asked !== asked)
+          timer = setInterval(() => document.hidden || setWish({}), REFRESH_MS);
       }
     }
     run().catch((error: Error) => isWanted && setState({ asked, data, error: error.message }));
     return () => {
       isWanted = false;
+      clearInterval(timer);
     };
   }, [asked, wish]);
 
@@ -122,7 +132,7 @@ export function Messages() {
         </div>
       </search>
       <Loaded from={found}>
-        {({ messages, next, refusals, by }) => (
+        {({ messages, next, refusals }) => (
           <>
             {refusals.map(({ account, status, code }) => (
               <Notice key={account} tone="warn">
@@ -130,7 +140,6 @@ export function Messages() {
                 <code>{code}</code>. Nothing was sent, and its retries get the same answer.
               </Notice>
             ))}
-            {by && !query.by && messages.length > 0 && <p class="soft">Found by {by}.</p>}
             {messages.length > 0 && <Results messages={messages} />}
             {messages.length === 0 && !next && refusals.length === 0 && (
               <Nothing isFiltered={isFiltered} />
@@ -164,6 +173,7 @@ function SearchBox({ text }: { text: string }) {
       aria-label="Search"
       placeholder="Phone, email, key, id or tag"
       value={typed}
+      onChange={({ currentTarget }) => changeQuery({ q: currentTarget.value })}
       onInput={({ currentTarget }) => setTyped(currentTarget.value)}
     />
   );
@@ -173,7 +183,8 @@ const Nothing = ({ isFiltered }: { isFiltered: boolean }) =>
   isFiltered ? (
     <Empty icon="messages" title="No message matches">
       Give a whole number with its country code, a whole address, or a key or tag exactly as it was
-      sent. A request that was turned back as invalid leaves no message.
+      sent. A send that was refused leaves no message: search for its key, or look among the{" "}
+      <a href="#/opt-outs">opt-outs</a>.
     </Empty>
   ) : (
     <Empty icon="messages" title="No messages yet">

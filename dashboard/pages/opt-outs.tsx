@@ -39,7 +39,6 @@ export function OptOuts() {
       <search>
         <form class="toolbar" onSubmit={submitted(changeQuery)}>
           <input
-            key={address}
             class="grow"
             type="search"
             name="address"

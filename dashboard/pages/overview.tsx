@@ -18,6 +18,7 @@ const LAYERS = [
   ["Sent", "busy", ({ sent }) => sent],
   ["Unknown", "warn", ({ unknown }) => unknown],
   ["Failed", "bad", ({ failed }) => failed],
+  ["Sandbox", "faint", ({ sandbox }) => sandbox],
   ["Waiting or stopped", "plain", ({ unsent, stopped }) => unsent + stopped],
 ] as const satisfies [string, string, (figures: Data["total"]) => number][];
 

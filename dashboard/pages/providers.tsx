@@ -9,11 +9,11 @@ type Provider = OutputOf<"provider health">["providers"][number];
 
 const TROUBLED_SHARE = 0.05;
 
-function Health({ paused, circuitOpen, calls, unavailable, unknown }: Provider) {
+function Health({ name, paused, circuitOpen, calls, unavailable, unknown }: Provider) {
   if (paused) return <Badge tone="warn">Paused</Badge>;
   if (circuitOpen) return <Badge tone="bad">Failing</Badge>;
   if (calls === 0) return <Badge tone="plain">Idle</Badge>;
-  return unavailable + unknown > calls * TROUBLED_SHARE ? (
+  return name !== "sandbox" && unavailable + unknown > calls * TROUBLED_SHARE ? (
     <Badge tone="warn">Troubled</Badge>
   ) : (
     <Badge tone="good">Healthy</Badge>

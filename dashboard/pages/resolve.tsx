@@ -7,7 +7,11 @@ type Verdict = InputOf<"unknown resolve">["verdict"];
 type Obstacle = OutputOf<"unknown resolve">["skipped"][number]["obstacle"];
 
 interface Props {
-  readonly unknowns: readonly { readonly messageId: string; readonly priceMicros: number }[];
+  readonly unknowns: readonly {
+    readonly messageId: string;
+    readonly priceMicros: number;
+    readonly to: string | readonly string[];
+  }[];
   /** When they were read. One that has changed since is left alone. */
   readonly asOf: string;
   readonly look?: "small";
@@ -32,7 +36,10 @@ export const OBSTACLES: Readonly<Record<Obstacle, string>> = {
 };
 
 function questionOf(verdict: Verdict, { unknowns, asOf }: Props): Question {
-  const which = unknowns.length === 1 ? "this message" : plural(unknowns.length, "message");
+  const which =
+    unknowns.length === 1
+      ? `the message to ${unknowns[0]?.to}`
+      : plural(unknowns.length, "message");
   const price = formatDollars(unknowns.reduce((sum, { priceMicros }) => sum + priceMicros, 0));
   const [title, effect, confirm, done] = {
     sent: [

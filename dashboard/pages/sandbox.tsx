@@ -2,6 +2,7 @@ import { useState } from "preact/hooks";
 import { type InputOf, newKey, type OutputOf, write } from "../lib/api.ts";
 import { changeQuery, linkTo, useRoute } from "../lib/route.ts";
 import { useIsReadOnly } from "../lib/session.ts";
+import { Store, useStore } from "../lib/store.ts";
 import { useData } from "../lib/use-data.ts";
 import { Field, submitted, useOneAccount } from "../parts/fields.tsx";
 import { Badge, Card, Loaded, Notice, Page } from "../parts/layout.tsx";
@@ -9,6 +10,14 @@ import { Mailbox, Phone } from "./devices.tsx";
 
 type Draft = Omit<InputOf<"sandbox send">, "account">;
 type Answer = OutputOf<"sandbox send">;
+
+interface Bench {
+  readonly draft: Draft;
+  readonly answers: readonly (Answer & { key: string })[];
+}
+
+/** They outlive the page, so that a look at a message's timeline does not lose its key. */
+const benches = new Map<string, Store<Bench>>();
 
 const DRAFTS = {
   sms: { to: "+15557654321", body: "Your order has shipped." },
@@ -30,7 +39,7 @@ export function Sandbox() {
   return (
     <Page
       title="Sandbox"
-      about="Send, retry, and watch one message arrive. Nothing here leaves the server or costs anything."
+      about="Send, retry, and watch one message arrive. No real message goes, and nothing is charged. The account’s webhooks still fire, marked as sandbox."
       actions={
         <>
           <div class="tabs">
@@ -42,15 +51,21 @@ export function Sandbox() {
       }
     >
       <Loaded from={account}>
-        {(name) => <Bench key={`${name} ${channel}`} account={name} channel={channel} />}
+        {(name) => <Workbench key={`${name} ${channel}`} account={name} channel={channel} />}
       </Loaded>
     </Page>
   );
 }
 
-function Bench({ account, channel }: Pick<InputOf<"sandbox send">, "account" | "channel">) {
-  const [draft, setDraft] = useState<Draft>({ channel, ...DRAFTS[channel], key: newKey("try") });
-  const [answers, setAnswers] = useState<readonly (Answer & { key: string })[]>([]);
+function Workbench({ account, channel }: Pick<InputOf<"sandbox send">, "account" | "channel">) {
+  const bench =
+    benches.get(account + channel) ??
+    new Store<Bench>({ draft: { channel, ...DRAFTS[channel], key: newKey("try") }, answers: [] });
+  benches.set(account + channel, bench);
+  const { draft, answers } = useStore(bench);
+  const edit = (changes: Partial<Draft>) =>
+    bench.set({ ...bench.value, draft: { ...bench.value.draft, ...changes } });
+  const isPaused = useData("account show", { account }).data?.paused;
   const [error, setError] = useState<string>();
   const [thread, setThread] = useState<string>();
   const arrived = useData("sandbox list", { account }, 3000);
@@ -60,7 +75,10 @@ function Bench({ account, channel }: Pick<InputOf<"sandbox send">, "account" | "
   async function send() {
     try {
       const answer = await write("sandbox send", { account, ...draft });
-      setAnswers((earlier) => [...earlier, { ...answer, key: draft.key }]);
+      bench.set({
+        ...bench.value,
+        answers: [...bench.value.answers, { ...answer, key: draft.key }],
+      });
       setThread(undefined);
       setError(undefined);
     } catch (error) {
@@ -72,7 +90,7 @@ function Bench({ account, channel }: Pick<InputOf<"sandbox send">, "account" | "
     value: draft[name],
     required: true,
     onInput: ({ currentTarget: { value } }: { currentTarget: { value: string } }) =>
-      setDraft((earlier) => ({ ...earlier, [name]: value })),
+      edit({ [name]: value }),
   });
 
   return (
@@ -93,6 +111,11 @@ function Bench({ account, channel }: Pick<InputOf<"sandbox send">, "account" | "
             >
               {(props) => <input {...props} {...bound("key")} class="mono" />}
             </Field>
+            {isPaused && (
+              <Notice tone="warn">
+                This account is paused, so nothing arrives until it is resumed.
+              </Notice>
+            )}
             {error && <Notice tone="bad">{error}</Notice>}
             {isReadOnly && (
               <Notice tone="plain">Your token is read-only, so you can only watch.</Notice>
@@ -101,7 +124,7 @@ function Bench({ account, channel }: Pick<InputOf<"sandbox send">, "account" | "
               <button type="submit" class="primary" disabled={isReadOnly}>
                 {isRetry ? "Retry" : "Send"}
               </button>
-              <button type="button" onClick={() => setDraft({ ...draft, key: newKey("try") })}>
+              <button type="button" onClick={() => edit({ key: newKey("try") })}>
                 New key
               </button>
             </div>

@@ -1,4 +1,5 @@
 import type { ComponentChildren as Children } from "preact";
+import { explain } from "../../src/messages/explanations.ts";
 import type { OutputOf } from "../lib/api.ts";
 import { count, duration, formatDollars, label, moment } from "../lib/format.ts";
 import { linkTo } from "../lib/route.ts";
@@ -87,7 +88,7 @@ function entryOf(happening: Happening, isInbound: boolean): Entry {
       return [
         "warn",
         `${RULINGS[ruling] ?? label(ruling)}${by ? ` by ${by}` : ""}`,
-        joined(note, code, to),
+        joined(note, explain(code) ?? code, to),
       ];
     }
     case "ledger":

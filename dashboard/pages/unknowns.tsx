@@ -118,13 +118,16 @@ function evidenceOf({ provider, calledAt, code, replayAt, decisions, from }: Unk
     replayAt
       ? `It drops repeats, so it will be asked again on ${moment(replayAt)}.`
       : "No receipt has come.",
-    ...decisions.map(({ by, at }) => `${by} decided on it on ${moment(at)}.`),
+    ...decisions.map(({ by, at, verdict }) => {
+      const cameToNothing = verdict === "resend" && at > (calledAt ?? "");
+      return `${by} chose “${verdict}” on ${moment(at)}${cameToNothing ? ", which sent nothing: the timeline says why" : ""}.`;
+    }),
   ].join(" ");
 }
 
-function riskOf({ resendObstacle, purpose, decisions }: Unknown): string {
+function riskOf({ resendObstacle, purpose, callsInDoubt, sandbox }: Unknown): string {
   if (resendObstacle) return `It cannot be. ${OBSTACLES[resendObstacle]}`;
-  const resends = decisions.filter(({ verdict }) => verdict === "resend").length;
-  const copies = resends > 0 ? `${resends + 2} times` : "twice";
+  if (sandbox) return "Nothing: this is a rehearsal in the sandbox.";
+  const copies = callsInDoubt > 1 ? `${callsInDoubt + 1} times` : "twice";
   return `They may get ${purpose === "verify" ? "the same code" : "it"} ${copies}, and your provider may bill each. Look in its log first.`;
 }

@@ -21,6 +21,8 @@ const TOAST_MS = 6000;
 const question = new Store<Question | undefined>(undefined);
 const toast = new Store<{ text: string; isError?: boolean } | undefined>(undefined);
 
+addEventListener("hashchange", () => question.set(undefined));
+
 export const showError = (error: Error) => toast.set({ text: error.message, isError: true });
 
 interface ButtonProps {

@@ -8,7 +8,7 @@ import { findMistakes } from "../insight/mistakes.ts";
 import { overviewOf } from "../insight/overview.ts";
 import { type SearchField, searchMessages } from "../insight/search.ts";
 import { timelineOf } from "../insight/timeline.ts";
-import { explain } from "../messages/events.ts";
+import { explain } from "../messages/explanations.ts";
 import { TrackedMessage } from "../messages/tracked.ts";
 import { InputError, NotFoundError } from "../support/input-error.ts";
 import { DATE_OR_TIME_FORM, isoTime, parseDateOrTime, timeOrNull } from "../support/time.ts";
@@ -74,9 +74,8 @@ export async function findMessages({ db }: Admin, input: MessageQuery, limit: nu
 }
 
 export async function listMessages(admin: Admin, input: MessageQuery) {
-  const { accounts, by, messages, next, refusals } = await findMessages(admin, input, PAGE_SIZE);
+  const { accounts, messages, next, refusals } = await findMessages(admin, input, PAGE_SIZE);
   return {
-    by,
     messages: messages.map((message) => summaryOf(message, accounts)),
     next,
     refusals: refusals.map(({ accountId, ...refusal }) => ({
@@ -90,6 +89,7 @@ export async function showMessage({ db }: Admin, { id }: { id: string }) {
   const tracked = (await TrackedMessage.load(db, [id])).get(id);
   if (!tracked) throw new NotFoundError("No message has that id. Retention may have removed it.");
   const { message, extras, recipients } = tracked;
+  const [account] = await db.rowsBy("accounts", "id", [message.account_id], ["paused_at_ms"]);
   const [accounts, timeline] = await Promise.all([accountNames(db), timelineOf(db, tracked)]);
   return {
     ...summaryOf(message, accounts),
@@ -105,6 +105,7 @@ export async function showMessage({ db }: Admin, { id }: { id: string }) {
     updateId: message.update_id,
     cause: extras.nudge?.cause ?? null,
     nextTryAt: timeOrNull(message.status === "queued" ? message.due_at_ms : null),
+    accountPaused: Boolean(account?.paused_at_ms),
     asOf: isoTime(message.updated_at_ms),
     timeline,
   };

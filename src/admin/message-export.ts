@@ -28,9 +28,9 @@ const asText = (cell: string | null) =>
 
 /** Every message that the search finds, a page at a time. */
 export async function* messagesAsCsv(admin: Admin, input: MessageQuery): AsyncGenerator<string> {
-  let { before, by } = input;
+  let { before } = input;
   do {
-    const found = await findMessages(admin, { ...input, before, by }, PAGE_SIZE);
+    const found = await findMessages(admin, { ...input, before }, PAGE_SIZE);
     const rows = found.messages.map((message) => {
       const {
         id,
@@ -74,6 +74,5 @@ export async function* messagesAsCsv(admin: Admin, input: MessageQuery): AsyncGe
       quoted_match: /[;\t]/,
     });
     before = found.next ?? undefined;
-    by = found.by ?? undefined;
   } while (before);
 }

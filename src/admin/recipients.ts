@@ -65,7 +65,9 @@ export const setOptedOut =
     const { normalise, expected } = formOf(channel);
     const address = normalise(typed);
     if (!address)
-      throw new InputError(`On ${channel}, an address must be ${expected}. Check --channel.`);
+      throw new InputError(
+        `On ${channel}, an address must be ${expected}. Is it meant for another channel?`,
+      );
     const contact = contactOf(db, (await findAccount(db, account)).id, channel, address);
     return {
       channel,

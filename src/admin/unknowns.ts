@@ -1,4 +1,5 @@
 import { findAccount } from "../accounts/accounts.ts";
+import { SANDBOX } from "../accounts/routes.ts";
 import type { Reader } from "../db/reader.ts";
 import type { Verdict } from "../db/tables.ts";
 import {
@@ -88,6 +89,10 @@ function describe(tracked: TrackedMessage, accounts: AccountNames, nowMs: number
     from: message.sender,
     to: tracked.having("unknown").map(({ address }) => address),
     purpose: message.purpose,
+    sandbox: message.route === SANDBOX,
+    callsInDoubt: new Set(
+      attempts.flatMap(({ outcome, number }) => (outcome === "unknown" ? number : [])),
+    ).size,
     preview: summaryOf(message, accounts).preview,
     priceMicros: message.price_micros,
     resendObstacle: obstacleTo("resend", tracked, nowMs) ?? null,

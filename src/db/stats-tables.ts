@@ -1,6 +1,6 @@
 /** Figures by the hour, so that the dashboard never reads the messages to count them. */
 export interface StatsTables {
-  /** Exact. A message stays in the hour that accepted it, and moves between the five outcomes. */
+  /** Exact. A message stays in the hour that accepted it, and moves between the outcomes. */
   message_stats: {
     hour_ms: number;
     account_id: number;
@@ -12,6 +12,8 @@ export interface StatsTables {
     unknown: number;
     /** Cancelled or skipped. */
     stopped: number;
+    /** Whatever became of them, as a pretend delivery must not raise the rate. */
+    sandbox: number;
     /** How many a provider took, and their time from falling due until then. */
     timed: number;
     wait_ms: number;

@@ -9,7 +9,7 @@ export const SUMS = {
   message_stats: {
     keys: ["hour_ms", "account_id"],
     counts: [
-      ...(["accepted", "sent", "delivered", "failed", "unknown", "stopped"] as const),
+      ...(["accepted", "sent", "delivered", "failed", "unknown", "stopped", "sandbox"] as const),
       ...(["timed", "wait_ms", "spend_micros"] as const),
     ],
   },

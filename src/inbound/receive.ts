@@ -123,8 +123,11 @@ function store(
   // A reply may quote a code or a sign-in link that still works.
   const hideSecrets = (text: string) =>
     verifications
-      .filter((row) => row.recipient_id === contact.id && row.expires_at_ms > tx.nowMs)
-      .reduce((hidden, { code }) => hidden.replaceAll(code, "••••••"), hideLinks(storable(text)));
+      .filter((row) => row.recipient_id === contact.id && row.expires_at_ms > tx.nowMs && row.code)
+      .reduce(
+        (hidden, { code }) => hidden.replace(new RegExp([...code].join("[\\s.-]?"), "g"), "••••••"),
+        hideLinks(storable(text)),
+      );
   const to = sender.writtenTo;
   const email = {
     to: [{ address: to }],

@@ -81,7 +81,7 @@ export async function findMistakes(db: Database, range: Range, accounts: Account
 
 const whose = ({ account_id, credential_id }: Example) => `${account_id} ${credential_id}`;
 
-/** Newest first. Texts are compared only where their lengths agree, as a mail may be large. */
+/** Newest first. A long text is read only where the lengths agree, as a mail may be large. */
 function findRepeats(reader: Reader, fromId: string) {
   return reader.all(sql<Example>`
     select id, account_id, credential_id from (
@@ -89,7 +89,9 @@ function findRepeats(reader: Reader, fromId: string) {
         created_at_ms - lag(created_at_ms) over alike as apart_ms
       from messages where id >= ${fromId} and purpose = 'send' and recipient <> ''
       window alike as (
-        partition by recipient, account_id, type, octet_length(body), octet_length(extras) order by id
+        partition by recipient, account_id, type, octet_length(body), octet_length(extras),
+          case when octet_length(body) < 2000 then body end
+        order by id
       )
     ) pairs
     where apart_ms < ${REPEAT_WINDOW_MS} and credential_id is not null and not ${isUnkeyed("pairs")} and (

@@ -56,6 +56,7 @@ function describe(
     failed,
     unknown,
     stopped,
+    sandbox,
     timed,
     wait_ms,
     spend_micros,
@@ -65,8 +66,8 @@ function describe(
   // Where no receipts come, one refusal among a thousand sends would read as none delivered.
   const hasRate = delivered > 0 || failed > sent;
   return {
-    ...{ accepted, sent, delivered, failed, unknown, stopped },
-    unsent: accepted - sent - delivered - failed - unknown - stopped,
+    ...{ accepted, sent, delivered, failed, unknown, stopped, sandbox },
+    unsent: accepted - sent - delivered - failed - unknown - stopped - sandbox,
     deliveryRate: hasRate ? delivered / (delivered + failed) : null,
     timeToSendMs: timed > 0 ? Math.round(wait_ms / timed) : null,
     spendMicros: spend_micros,

@@ -4,11 +4,12 @@ import { sql } from "kysely";
 import type { Database } from "../db/database.ts";
 import { query } from "../db/query.ts";
 import type { Reader } from "../db/reader.ts";
+import type { Row } from "../db/tables.ts";
 import { hashKey } from "../idempotency/keys.ts";
 import { type HistoryFilter, matching } from "../messages/history.ts";
 import type { Message } from "../messages/message.ts";
 import { RECIPIENT_ADDRESSES } from "../recipients/addresses.ts";
-import { MINUTE_MS } from "../support/clock.ts";
+import { DAY_MS, MINUTE_MS, SECOND_MS } from "../support/clock.ts";
 import { AFTER_ALL_IDS, firstIdAt } from "../support/ids.ts";
 
 export const SEARCH_FIELDS = ["id", "key", "recipient", "tag"] as const;
@@ -18,6 +19,8 @@ export const SANDBOX_KEY_SCOPE = "sandbox";
 /** Every scope whose keys make messages. */
 const KEY_SCOPES = ["send", SANDBOX_KEY_SCOPE, "/messages", "/messages/batch"];
 
+const SEND_KEYS_MS = 90 * DAY_MS;
+
 /** Read in some 50 ms. */
 const STRETCH_ROWS = 50_000;
 const IDS = /(?<=^|"(?:messageId|verificationId|id)":")(?:msg|upd|ver)_[0-9A-Z]{26}(?=$|")/g;
@@ -25,14 +28,13 @@ const IDS = /(?<=^|"(?:messageId|verificationId|id)":")(?:msg|upd|ver)_[0-9A-Z]{
 export interface Search {
   readonly accountIds: readonly number[];
   readonly text: string;
-  /** Absent, it is the first that the text could be. */
+  /** Absent, it is all that the text could be. */
   readonly by: SearchField | undefined;
   readonly filter: Pick<HistoryFilter, "status" | "type" | "sinceMs" | "untilMs" | "beforeId">;
   readonly limit: number;
 }
 
 export interface Found {
-  readonly by: SearchField | null;
   /** Newest first. A page may be short, or empty, and still have a `next`. */
   readonly messages: readonly Message[];
   readonly next: string | null;
@@ -40,34 +42,45 @@ export interface Found {
   readonly refusals: readonly { accountId: number; status: number; code: string }[];
 }
 
+/** One way's newest matches. It has not looked below `floor`. */
+interface Hits {
+  readonly ids: readonly string[];
+  readonly floor?: string;
+}
+
 export async function searchMessages(db: Database, search: Search): Promise<Found> {
-  const { accountIds, text, by, filter } = search;
-  const nothing = { messages: [], next: null, refusals: [] };
-  if (accountIds.length === 0) return { ...nothing, by: null };
-  if (!text) return { ...nothing, by: null, ...(await inStretch(db, search, filter)) };
-  const mayBe = (field: SearchField) => (by ?? field) === field;
-
-  const ids = text.match(IDS) ?? [];
-  if (by === "id" || (mayBe("id") && ids.length > 0))
-    return { ...nothing, by: "id", ...(await among(db, search, ids)) };
-
+  const { accountIds, text, by, filter, limit } = search;
+  if (accountIds.length === 0) return { messages: [], next: null, refusals: [] };
+  const mayBe = (field: SearchField) => text !== "" && (by ?? field) === field;
   const answers = mayBe("key") ? await answersUnder(db, accountIds, text) : [];
-  if (by === "key" || answers.length > 0) {
-    const refusals = answers.flatMap(({ account_id: accountId, status, body }) =>
-      status >= 400 ? { accountId, status, code: JSON.parse(body).code } : [],
-    );
-    const named = answers.flatMap(({ body }) => body.match(IDS) ?? []);
-    return { by: "key", refusals, ...(await among(db, search, named)) };
-  }
+  const named = [...((mayBe("id") && text.match(IDS)) || []), ...(await namedIn(db, answers))];
+  const addresses = mayBe("recipient") ? spellingsOf(text, by) : [];
+  const ways = await Promise.all([
+    text === "" && inStretch(db, search, filter),
+    named.length > 0 && among(db, search, named),
+    addresses.length > 0 && inStretch(db, search, { ...filter, to: addresses }),
+    addresses.length > 0 && writtenBy(db, search, addresses),
+    mayBe("tag") && tagged(db, search),
+  ]);
 
-  const to = spellingsOf(text, by);
-  if (by === "recipient" || (mayBe("recipient") && to.length > 0))
-    return {
-      ...nothing,
-      by: "recipient",
-      ...(to.length > 0 && (await inStretch(db, search, { ...filter, to }))),
-    };
-  return { ...nothing, by: "tag", ...(await tagged(db, search)) };
+  // What lies below any way's floor waits for a later page, so that the order holds.
+  const hits = ways.filter((way) => way !== false);
+  const floor = hits
+    .flatMap((way) => way.floor ?? [])
+    .sort()
+    .at(-1);
+  const ids = [...new Set(hits.flatMap((way) => way.ids))]
+    .filter((id) => id >= (floor ?? ""))
+    .sort()
+    .reverse();
+  const rows = await db.rowsBy("messages", "id", ids.slice(0, limit));
+  return {
+    messages: rows.sort((a, b) => (a.id < b.id ? 1 : -1)),
+    next: (ids.length > limit ? ids[limit - 1] : floor) ?? null,
+    refusals: answers.flatMap(({ account_id: accountId, status, body }) =>
+      status >= 400 ? { accountId, status, code: JSON.parse(body).code } : [],
+    ),
+  };
 }
 
 /** People leave out a number's plus, and copy an address with the name before it. */
@@ -76,7 +89,7 @@ function spellingsOf(text: string, by: SearchField | undefined): string[] {
   const spellings = Object.values(RECIPIENT_ADDRESSES).flatMap(({ normalise }) =>
     [typed, `+${typed}`].flatMap((address) => normalise(address) ?? []),
   );
-  // A few bare digits are a valid Telegram chat, and far likelier a tag.
+  // A few bare digits are a valid Telegram chat, and far too unlikely one to read all history for.
   return by || !/^\d{1,7}$/.test(typed) ? [...new Set(spellings)] : [];
 }
 
@@ -84,6 +97,39 @@ async function answersUnder(db: Database, accountIds: readonly number[], key: st
   const hashes = accountIds.flatMap((id) => KEY_SCOPES.map((scope) => hashKey({ scope }, id, key)));
   // On SQLite only the writer has the keys' index.
   return db.transaction([], (tx) => tx.rowsBy("idempotency_keys", "hash", hashes));
+}
+
+/** A verification's answer names no message, and it may have had several. Its key's own was made as the key was. */
+async function namedIn(
+  reader: Reader,
+  answers: readonly Row<"idempotency_keys">[],
+): Promise<string[]> {
+  const named = [];
+  for (const { hash, body, expires_at_ms } of answers) {
+    const ids = body.match(IDS) ?? [];
+    const usedAtMs = expires_at_ms - SEND_KEYS_MS;
+    const own =
+      ids[0]?.startsWith("ver_") &&
+      (await reader.first(
+        query
+          .selectFrom("messages")
+          .select("id")
+          .where("id", ">=", firstIdAt("msg", usedAtMs))
+          .where("id", "<", firstIdAt("msg", usedAtMs + SECOND_MS))
+          .where("key_hash", "=", hash),
+      ));
+    named.push(...(own ? [own.id] : ids));
+  }
+  return named;
+}
+
+function writtenBy(reader: Reader, { accountIds, filter, limit }: Search, from: readonly string[]) {
+  // A literal, so that the partial index matches.
+  return newestOf(
+    reader,
+    matching(accountIds, { ...filter, from }).where("purpose", "=", sql.lit("inbound")),
+    limit,
+  );
 }
 
 /** An update's id stands for its nudges, and a verification's for its latest code. */
@@ -101,8 +147,7 @@ async function among(
     ...nudges.map(({ id }) => id),
     ...verifications.map((row) => row.message_id),
   ];
-  if (ids.length === 0) return { messages: [], next: null };
-  return pageOf(reader, matching(accountIds, filter).where("id", "in", ids), limit, null);
+  return newestOf(reader, matching(accountIds, filter).where("id", "in", ids), limit);
 }
 
 /** Starts at the tag's newest use, so that a rare one takes one step. */
@@ -113,7 +158,7 @@ async function tagged(reader: Reader, search: Search) {
       select max(message_id) from message_tags
       where account_id = accounts.id and label = ${tag} and message_id < ${upperBoundOf(filter)}
     )) as id from accounts where accounts.id in (${sql.join(accountIds)})`);
-  if (!newest?.id) return { messages: [], next: null };
+  if (!newest?.id) return false;
   return inStretch(reader, search, { ...filter, tag, beforeId: newest.id + AFTER_ALL_IDS });
 }
 
@@ -127,12 +172,12 @@ function upperBoundOf({ beforeId = AFTER_ALL_IDS, untilMs }: HistoryFilter): str
 async function inStretch(reader: Reader, { accountIds, limit }: Search, filter: HistoryFilter) {
   const beforeId = upperBoundOf(filter);
   const sinceId = firstIdAt("msg", Math.max(0, filter.sinceMs ?? 0));
-  const next = (await idAt(reader, STRETCH_ROWS, { beforeId, sinceId })) ?? null;
-  return pageOf(
+  const floor = await idAt(reader, STRETCH_ROWS, { beforeId, sinceId });
+  return newestOf(
     reader,
-    matching(accountIds, { ...filter, beforeId }, next ?? sinceId),
+    matching(accountIds, { ...filter, beforeId }, floor ?? sinceId),
     limit,
-    next,
+    floor,
   );
 }
 
@@ -151,25 +196,18 @@ export async function idAt(
   return (await reader.first(ids.limit(1).offset(rows - 1)))?.id;
 }
 
-async function pageOf(
+/** One more than a page, which tells that there is another. */
+async function newestOf(
   reader: Reader,
   matches: ReturnType<typeof matching>,
   limit: number,
-  next: string | null,
-) {
-  const ids = await reader.all(
+  floor?: string,
+): Promise<Hits> {
+  const rows = await reader.all(
     matches
       .select("id")
       .orderBy("id", "desc")
       .limit(limit + 1),
   );
-  const rows = await reader.rowsBy(
-    "messages",
-    "id",
-    ids.slice(0, limit).map(({ id }) => id),
-  );
-  return {
-    messages: rows.sort((a, b) => (a.id < b.id ? 1 : -1)),
-    next: ids.length > limit ? (ids[limit - 1]?.id ?? null) : next,
-  };
+  return { ids: rows.map(({ id }) => id), floor };
 }

@@ -3,6 +3,7 @@ import type { MessageStatus } from "../db/tables.ts";
 import { eventTime } from "../webhooks/formats.ts";
 import type { WebhookEvent } from "../webhooks/subscribers.ts";
 import type { Extras } from "./content.ts";
+import { explain } from "./explanations.ts";
 import type { Message } from "./message.ts";
 import type { Standing } from "./states.ts";
 
@@ -25,23 +26,6 @@ export const EVENT_TYPES = [
 ];
 
 const PROGRESS: readonly MessageStatus[] = ["sent", "delivered", "read"];
-
-const EXPLANATIONS: Readonly<Record<string, string>> = {
-  21610: "The recipient has opted out.",
-  21611: "The sender is not provisioned.",
-  30003: "The handset is unreachable.",
-  30004: "The message was blocked.",
-  30005: "There is no such number.",
-  30006: "The number is a landline, or its carrier is unreachable.",
-  30007: "The carrier filtered the message.",
-  30008: "The carrier gave no reason.",
-  suppressed: "The address is suppressed.",
-  expired: "No provider took the message in time.",
-  never_sent: "The call that was in doubt proved not to have been made.",
-  operator_failed: "An operator decided that the message was not sent.",
-};
-
-export const explain = (code: string | null): string | undefined => EXPLANATIONS[code ?? ""];
 
 /** What a change of status is worth telling. A receipt that skips a step implies that step. */
 export function stepsBetween(was: MessageStatus, now: MessageStatus): readonly MessageStatus[] {
@@ -70,7 +54,7 @@ export function eventOf(
     subject: email?.subject,
     status,
     [`${status}_at`]: eventTime(nowMs),
-    ...(code && { error_code: code, error_message: EXPLANATIONS[code] ?? fallback }),
+    ...(code && { error_code: code, error_message: explain(code) ?? fallback }),
     ...(status === "received" && { body: message.body, media_urls: mediaUrls }),
     tags: JSON.parse(message.tags ?? "[]"),
     sandbox: message.route === SANDBOX,

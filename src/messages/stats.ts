@@ -1,8 +1,9 @@
+import { SANDBOX } from "../accounts/routes.ts";
 import type { MessageStatus, Row } from "../db/tables.ts";
 import type { Transaction } from "../db/transaction.ts";
 import { startOfHour } from "../support/clock.ts";
 
-type Counted = Pick<Row<"messages">, "account_id" | "created_at_ms">;
+type Counted = Pick<Row<"messages">, "account_id" | "created_at_ms" | "route">;
 
 const COLUMN_OF = {
   queued: "unsent",
@@ -33,7 +34,11 @@ export function countChange(
   status: MessageStatus,
   sendAtMs = 0,
 ): void {
-  const [from, to] = [COLUMN_OF[message.status], COLUMN_OF[status]];
+  const columnOf = (status: MessageStatus) =>
+    message.route === SANDBOX && COLUMN_OF[status] !== "unsent"
+      ? ("sandbox" as const)
+      : COLUMN_OF[status];
+  const [from, to] = [columnOf(message.status), columnOf(status)];
   if (from === to) return;
   const hour = hourOf(tx, message);
   if (from === "unsent") addUnsent(tx, message, -1);

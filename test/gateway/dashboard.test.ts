@@ -109,7 +109,7 @@ describe.runIf(hasBrowser)("in Chromium", () => {
     const page = await signedIn(system, "messages");
     await page.getByRole("searchbox").fill("order/7?a=b");
     await page.keyboard.press("Enter");
-    await page.see("Found by key");
+    await until(async () => (await page.locator("tbody tr").count()) === 1);
     await page.getByLabel("Status").selectOption("sent");
     await page.reload();
     await page.see(MARKUP);

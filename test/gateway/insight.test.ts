@@ -102,7 +102,7 @@ test("a message is found by its id, key, tag, or any spelling of a recipient", a
   const mail = await acme.acceptEmail({
     to: "grace@example.org",
     cc: "copied@example.org",
-    tags: ["visit-81"],
+    tags: ["pushed"],
   });
   const { results } = (
     await acme.post(
@@ -117,13 +117,18 @@ test("a message is found by its id, key, tag, or any spelling of a recipient", a
 
   for (const q of [id, ` ${id}\u200b`, "visit-81", "order:7", RECIPIENT, "1 (555) 765-4321"])
     expect([q, await find(q)]).toEqual([q, [id]]);
-  expect([
-    await find("Copied <Copied@example.org>"),
-    await find("visit-81", { by: "tag" }),
-  ]).toEqual([[mail], [mail]]);
+  expect([await find("Copied <Copied@example.org>"), await find("pushed", { by: "tag" })]).toEqual([
+    [mail],
+    [mail],
+  ]);
+  expect((await find("pushed")).slice(1)).toEqual([mail]);
   expect(await find("batch")).toEqual([results[0].receipt.messageId]);
   const nudges = await find(ADA);
-  expect([nudges.length, await find("pushed"), await find(update.id)]).toEqual([1, nudges, nudges]);
+  expect([nudges.length, await find("pushed", { by: "key" }), await find(update.id)]).toEqual([
+    1,
+    nudges,
+    nudges,
+  ]);
   expect([
     await find("nothing"),
     await find("visit-81", { type: "email" }),
@@ -346,4 +351,42 @@ test("the sandbox uses up no real key or money, speaks for no real person, and l
   expect(
     JSON.stringify(await system.database.sql("select body from idempotency_keys")),
   ).not.toContain(RECIPIENT);
+});
+
+test("a search finds what a person wrote, a tag that looks like a number, and each key's own login code", async () => {
+  const { system, acme } = await startWithAccount();
+  const admin = await adminOf(system);
+  const find = async (q) => (await admin.do("message list", { q })).messages;
+  await acme.accept({ tags: ["10023456"] });
+  await system.reply("Where is it?");
+  expect((await find(RECIPIENT)).map(({ preview }) => preview)).toEqual([
+    "Where is it?",
+    TEXT.body,
+  ]);
+  expect(await find("10023456")).toHaveLength(1);
+
+  for (const key of ["login-1", "login-2"]) {
+    await acme.post("/twofa/verifications", { channel: "SMS", to: "+15557650000" }, { key });
+    await system.drain();
+    system.advance(MINUTE);
+  }
+  expect([...(await find("login-2")), ...(await find("login-1"))]).toEqual(
+    await find("+15557650000"),
+  );
+});
+
+test("pretend deliveries do not raise the rate, and repeats are seen through other texts", async () => {
+  const { system, acme } = await startWithAccount();
+  const admin = await adminOf(system);
+  await acme.accept({ from: "+15551234567" }, { key: "trial" });
+  for (const [key, order] of [111, 222, 111, 222].entries())
+    await acme.accept({ body: `Order ${order}` }, { key: `k${key}` });
+  await system.drain();
+  expect((await admin.do("overview")).total).toMatchObject({
+    accepted: 5,
+    sandbox: 1,
+    sent: 4,
+    deliveryRate: null,
+  });
+  expect((await admin.do("mistakes")).mistakes).toMatchObject([{ kind: "repeated", count: 2 }]);
 });

@@ -65,6 +65,7 @@ export const messages: Migration = ({ name, types: { integer, text, ...options }
   // It carries the recipient, so that a search reads this alone. An index that began with the
   // recipient would cost every send a write to a random page.
   "create index messages_history on messages (account_id, id, purpose, recipient)",
+  "create index messages_inbound on messages (sender, id) where purpose = 'inbound'",
   "create index messages_update on messages (update_id) where update_id is not null",
   `create index messages_in_doubt on messages (id)
     where status = 'unknown' or (status in ('queued', 'sending') and units > 1 and type = 'email')`,

@@ -10,6 +10,7 @@ export const stats: Migration = ({ types: { integer, text, ...options } }) => [
     failed ${integer} not null,
     unknown ${integer} not null,
     stopped ${integer} not null,
+    sandbox ${integer} not null,
     timed ${integer} not null,
     wait_ms ${integer} not null,
     spend_micros ${integer} not null,
