@@ -24,6 +24,7 @@ const {
   .opts();
 
 const BATCH_SIZE = 1000;
+/** A webhook is added before the last of these. It also hears of all that are still queued then. */
 const WITH_WEBHOOK = 20_000;
 const READS = 9;
 const OVERVIEW = ["overview", "provider/health", "account/list", "attention"];
