@@ -12,7 +12,7 @@ import { Subscribers } from "../webhooks/subscribers.ts";
 const BATCH_SIZE = 500;
 
 /** An email that still waits for one address may be unknown for another. It matches an index. */
-export const IN_DOUBT = sql<boolean>`(status = 'unknown'
+const IN_DOUBT = sql<boolean>`(status = 'unknown'
   or (status in ('queued', 'sending') and units > 1 and type = 'email'))`;
 
 export interface UnknownFilter {
