@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { RECIPIENT, SENDER, TEXT } from "../support/client.ts";
-import { DAY, HOUR, inParallel, MINUTE, PRICE, paidFor, times, until } from "../support/helpers.ts";
+import { DAY, HOUR, MINUTE, PRICE, paidFor, times, until } from "../support/helpers.ts";
 import { subscribe } from "../support/receiver.ts";
 import { startWithAccount } from "../support/system.ts";
 
@@ -131,7 +131,9 @@ test("queued messages follow their sender to a new provider", async () => {
 test("a login code behind 50,000 queued messages is among the next calls", async () => {
   const { system, twilio, acme } = await startWithAccount({ main: { concurrency: 4 } });
   twilio.always(() => {});
-  await inParallel(50_000, () => acme.accept());
+  const messages = Array(1000).fill(TEXT);
+  for (let batch = 0; batch < 50; batch++) await acme.post("/messaging/batch", { messages });
+  expect(await acme.count()).toBe(50_000);
   await acme.post(
     "/twofa/verifications",
     { channel: "SMS", to: RECIPIENT },
