@@ -24,12 +24,14 @@ async function startCluster(providerSettings) {
 }
 
 /** Clients that keep each key and body until they hear 202, as the contract tells them to. */
-function startRetryingClients(client) {
+function startRetryingClients(client, twilio) {
   const idByText = new Map();
   let next = 0;
   let stopping = false;
   const clients = times(24, async () => {
-    while (!stopping && next < 50_000) {
+    while (!stopping) {
+      // Far enough ahead to keep the provider busy, with no long queue to wait for at the end.
+      await until(() => stopping || next < twilio.calls.length + 600);
       const body = `text-${next++}`;
       const answer = await until(() =>
         client.send({ body }, { key: body }).then(
@@ -52,7 +54,7 @@ function startRetryingClients(client) {
 }
 
 async function signalRepeatedly({ deployment, acme, twilio }, signal, rounds) {
-  const clients = startRetryingClients(acme);
+  const clients = startRetryingClients(acme, twilio);
   const statuses = [];
   const gaps = await fc.sample(fc.integer({ min: 1, max: 150 }), { seed: SEED, numRuns: rounds });
   for (const [round, gap] of gaps.entries()) {
@@ -124,7 +126,7 @@ test("a server killed during acceptance leaves no stuck key", async () => {
 test.runIf(onPostgres)("a node frozen past its leases doubles nothing when it thaws", async () => {
   const { deployment, acme, twilio } = await startCluster({ timeoutMs: 1000 });
   const [frozen, other] = acme.nodes;
-  const clients = startRetryingClients(acme);
+  const clients = startRetryingClients(acme, twilio);
   twilio.always((call) => {
     call.take();
     if (twilio.calls.length === 100) process.kill(frozen.pid, "SIGSTOP");
