@@ -42,6 +42,7 @@ export async function withGateway({ postgresUrl, traffic, holds }, measure) {
       provider,
       stored,
       folder: database.folder,
+      pid: server.pid,
       command,
     });
     const { messages } = await command("audit");

@@ -23,7 +23,11 @@ const CallSettings = Type.Object({
 });
 
 const SECTIONS = {
-  accept: Type.Object({ duplicateWaitMs: whole(0, 60_000), maxPending: whole(1, 1_000_000) }),
+  accept: Type.Object({
+    duplicateWaitMs: whole(0, 60_000),
+    maxPending: whole(1, 1_000_000),
+    maxConnections: whole(1, 1_000_000),
+  }),
   webhooks: Type.Object({
     allowNetworks: Type.Optional(Type.Array(Type.String(), { description: "a list of networks" })),
   }),
@@ -61,7 +65,12 @@ export class Config {
 
   settings() {
     return {
-      accept: { duplicateWaitMs: 2000, maxPending: 10_000, ...this.#read("accept") },
+      accept: {
+        duplicateWaitMs: 2000,
+        maxPending: 10_000,
+        maxConnections: 12_000,
+        ...this.#read("accept"),
+      },
       retentionDays: this.#read("retention").days ?? MIN_RETENTION_DAYS,
       signUpsPerDay: this.#read("signup").perDay ?? 0,
     };

@@ -83,6 +83,7 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
     publicUrl,
     metrics,
     signUpsPerDay,
+    maxConnections: accept.maxConnections,
     routes,
     providers,
     log,

@@ -47,6 +47,11 @@ export function limitReached(what: string, limit: number): ApiError {
 
 export const RETRY_SOON = { "retry-after": "1" } as const;
 
+export function overloaded(cause: string): ApiError {
+  const message = `${cause} Retry with the same key and body.`;
+  return new ApiError(503, "overloaded", message, { headers: RETRY_SOON });
+}
+
 export function held(): ApiError {
   const message =
     "The database was restored or has failed over, and waits for its operator. Retry later with the same key and body.";

@@ -1,5 +1,6 @@
 import type { FastifyInstance } from "fastify";
 import { invalid } from "./api-error.ts";
+import { excessIn } from "./json-shape.ts";
 
 export const JSON_TYPE = "application/json; charset=utf-8";
 
@@ -10,6 +11,8 @@ const utf8 = new TextDecoder("utf-8", { fatal: true });
 export function acceptOnlyJson(app: FastifyInstance, contentType = "application/json"): void {
   app.removeAllContentTypeParsers();
   app.addContentTypeParser(contentType, { parseAs: "buffer" }, (_, bytes: Buffer, done) => {
+    const excess = excessIn(bytes);
+    if (excess) return done(invalid("", excess));
     let body: unknown;
     try {
       // Clients often set the type on a call that has no body, such as a cancel.

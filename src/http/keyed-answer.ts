@@ -1,9 +1,9 @@
-import type { FastifyReply } from "fastify";
+import type { FastifyReply, onRequestHookHandler } from "fastify";
 import { IN_PROGRESS } from "../idempotency/running-keys.ts";
-import type { IntakeResult } from "../messages/intake.ts";
+import type { Intake, IntakeResult } from "../messages/intake.ts";
 import type { Rehearsal } from "../messages/rehearsals.ts";
 import type { Logger } from "../support/log.ts";
-import { ApiError, held, RETRY_SOON } from "./api-error.ts";
+import { ApiError, held, overloaded, RETRY_SOON } from "./api-error.ts";
 import { unauthorized } from "./auth.ts";
 import { JSON_TYPE } from "./json-body.ts";
 
@@ -37,6 +37,12 @@ export function keyedAnswer(
   if (result.kind === "replay") reply.raw.setHeader("Idempotency-Replayed", "true");
   reply.code(answer.status).type(JSON_TYPE);
   return answer.body;
+}
+
+/** Turns a request away before its body is read, which is most of what it would cost. */
+export function shedding(intake: Intake): onRequestHookHandler {
+  const error = errorOf({ kind: "overloaded" }, true);
+  return (_, __, done) => done(intake.isFull ? error : undefined);
 }
 
 /** The send is accepted, and its caller is not told. A retry with its key gets the replay. */
@@ -78,10 +84,8 @@ export function errorOf(result: Exclude<IntakeResult, Answered>, hasKey: boolean
         "The first request with this key is still running. Retry with the same key and body.";
       return new ApiError(409, "idempotency_in_progress", message, { headers });
     }
-    case "overloaded": {
-      const message = "Too many sends are waiting. Retry with the same key and body.";
-      return new ApiError(503, "overloaded", message, { headers });
-    }
+    case "overloaded":
+      return overloaded("Too many sends are waiting.");
     case "outcome_unknown": {
       const advice = hasKey
         ? "Retry with the same key and body."

@@ -14,6 +14,7 @@ import { adminApiRoutes } from "./admin-api/routes.ts";
 import { sessionRoutes } from "./admin-api/sign-in.ts";
 import { ApiError, notFound } from "./api-error.ts";
 import { callbackRoutes } from "./callbacks/routes.ts";
+import { limitBodies, limitConnections } from "./capacity.ts";
 import { dashboardRoutes } from "./dashboard.ts";
 import { answerUnreadable, errorHandler, sendApiError } from "./error-handler.ts";
 import { inboxApiError } from "./inbox-api/errors.ts";
@@ -29,6 +30,7 @@ import { validatorOf } from "./validation.ts";
 const MAX_BODY_BYTES = 128 * 1024;
 /** All that the headers' own limit lets through, so that each route judges its own values. */
 const MAX_PATH_VALUE_LENGTH = 16 * 1024;
+const HEADERS_TIMEOUT_MS = 10_000;
 const REQUEST_TIMEOUT_MS = 30_000;
 
 const INBOX_API_PREFIX = "/api/v1";
@@ -43,6 +45,7 @@ export interface Services {
   readonly publicUrl: string | undefined;
   readonly metrics: Metrics;
   readonly signUpsPerDay: number;
+  readonly maxConnections: number;
   readonly providers: readonly ConfiguredProvider[];
   readonly log: Logger;
   /** Filled with each route's method and pattern. */
@@ -65,6 +68,7 @@ export function createServer(services: Services): FastifyInstance {
   const app = Fastify({
     bodyLimit: MAX_BODY_BYTES,
     requestTimeout: REQUEST_TIMEOUT_MS,
+    http: { headersTimeout: HEADERS_TIMEOUT_MS, connectionsCheckingInterval: 1000 },
     genReqId: newRequestId,
     clientErrorHandler: (error, socket) => answerUnreadable(error, socket, newRequestId()),
     frameworkErrors: handleError,
@@ -72,6 +76,8 @@ export function createServer(services: Services): FastifyInstance {
     // A request that has arrived is served. Its answer closes the connection.
     return503OnClosing: false,
   });
+  limitConnections(app.server, services.maxConnections);
+  limitBodies(app);
   acceptOnlyJson(app);
   app.setValidatorCompiler(({ schema }) => validatorOf(schema));
   app.setErrorHandler(handleError);

@@ -18,6 +18,8 @@ export interface KeyedRequest<Input, Verdict> {
   readonly key: BoundKey | undefined;
   /** For a batch: each item's own key, if it has one. */
   readonly itemKeys?: readonly (BoundKey | undefined)[];
+  /** For a batch: how many it holds. */
+  readonly sends?: number;
   readonly input: Input;
   /** Words the verdict for the caller's API. It runs in the transaction, which stores it. */
   answer(verdict: Verdict, nowMs: number): Answer;
@@ -109,13 +111,17 @@ export class Intake {
     this.#runningKeys = new RunningKeys(options.duplicateWaitMs);
   }
 
+  get isFull(): boolean {
+    return this.#pending >= this.#maxPending;
+  }
+
   /** Throws a `DatabaseError` only when nothing was written. */
   async take<Input, Verdict>(
     operation: KeyedOperation<Input, Verdict>,
     request: KeyedRequest<Input, Verdict>,
   ): Promise<IntakeResult> {
-    if (this.#pending >= this.#maxPending) return { kind: "overloaded" };
-    const sends = request.itemKeys?.length ?? 1;
+    if (this.isFull) return { kind: "overloaded" };
+    const sends = request.sends ?? 1;
     this.#pending += sends;
     try {
       return await this.#runningKeys.watch(request.key, this.#db.submit(operation, request));

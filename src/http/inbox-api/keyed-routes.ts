@@ -13,7 +13,8 @@ type InboxRequest = FastifyRequest<{
   Headers: { "idempotency-key"?: string };
 }>;
 
-interface Work<Input, Verdict> extends Pick<KeyedRequest<Input, Verdict>, "input" | "answer"> {
+interface Work<Input, Verdict>
+  extends Pick<KeyedRequest<Input, Verdict>, "input" | "answer" | "sends"> {
   readonly operation: KeyedOperation<Input, Verdict>;
   /** What the key binds. */
   readonly meaning: unknown;
@@ -60,13 +61,14 @@ export function keyedRoutes(app: FastifyInstance, intake: Intake, log: Logger): 
           input,
           answer,
           meaning,
+          sends,
           subScope = "",
           rehearsal,
         } = await prepare(request);
         const policy = { scope: path + subScope, keepMs: DAY_MS, storesRefusals: false };
         const typed = headers["idempotency-key"];
         const key = typed ? bindKey(policy, caller.accountId, typed, meaning) : undefined;
-        const result = await intake.take(operation, { caller, key, input, answer });
+        const result = await intake.take(operation, { caller, key, input, answer, sends });
         const isRehearsed =
           rehearsal && "answer" in result && JSON.parse(result.answer.body).sandbox;
         return keyedAnswer(reply, result, log, isRehearsed ? rehearsal : undefined);

@@ -41,6 +41,7 @@ export function pushRoutes(addRoute: AddKeyedRoute, db: Database, site: Site): v
     );
     return {
       operation,
+      sends: parsed.length,
       input: parsed.filter((item): item is Push => !(item instanceof ApiError)),
       meaning: parsed.map((item, index) =>
         item instanceof ApiError ? outlineOf(PushBody, given[index], item) : item,

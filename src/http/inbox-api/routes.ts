@@ -10,6 +10,7 @@ import type { AddressGuard } from "../../webhooks/address-guard.ts";
 import type { Poster } from "../../webhooks/poster.ts";
 import { authenticate, BEARER } from "../auth.ts";
 import { acceptOnlyJson } from "../json-body.ts";
+import { shedding } from "../keyed-answer.ts";
 import { applyRouteTable } from "../route-table.ts";
 import { apiKeyRoutes } from "./api-keys.ts";
 import { endpointRoutes } from "./endpoints.ts";
@@ -44,6 +45,7 @@ export async function inboxApiRoutes(app: FastifyInstance, services: Services) {
 
   app.register(async (busy) => {
     busy.addHook("onRequest", authenticate(authenticator, BEARER, { fromMemory: true }));
+    busy.addHook("onRequest", shedding(intake));
     const addRoute = keyedRoutes(busy, intake, log);
     pushRoutes(addRoute, db, site);
     retractAndResendRoutes(addRoute, site);

@@ -45,6 +45,7 @@ export function keyedRoutes(app: FastifyInstance, intake: Intake, log: Logger): 
           caller,
           key: key ? bindKey(SEND_API_KEYS, caller.accountId, key, meaning) : undefined,
           itemKeys,
+          sends: itemKeys?.length,
           input,
           answer: (verdict, nowMs) => route.answer(verdict, nowMs, requestId),
         });

@@ -5,6 +5,7 @@ import type { Intake } from "../../messages/intake.ts";
 import type { Logger } from "../../support/log.ts";
 import type { AddressGuard } from "../../webhooks/address-guard.ts";
 import { ACCESS_KEY, authenticate } from "../auth.ts";
+import { shedding } from "../keyed-answer.ts";
 import { applyRouteTable } from "../route-table.ts";
 import { batchRoute } from "./batch.ts";
 import { batchPreviewRoute } from "./batch-preview.ts";
@@ -33,6 +34,7 @@ export async function sendApiRoutes(
   applyRouteTable(app, SEND_API_ROUTES);
   app.register(async (keyed) => {
     keyed.addHook("onRequest", authenticate(authenticator, ACCESS_KEY, { fromMemory: true }));
+    keyed.addHook("onRequest", shedding(intake));
     const addRoute = keyedRoutes(keyed, intake, log);
     sendRoutes(addRoute, db);
     batchRoute(addRoute, db);

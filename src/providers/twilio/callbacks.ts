@@ -5,6 +5,8 @@ import { attemptLabel, parseAttemptLabel, sameBytes } from "../wire.ts";
 import { ourCode } from "./outcomes.ts";
 import { readReply } from "./replies.ts";
 
+const MAX_FORM_BYTES = 64 * 1024;
+
 // Any status at all proves that Twilio took the message.
 const OUTCOMES = new Map<string | null, Receipt["outcome"]>([
   ["accepted", "sent"],
@@ -29,6 +31,9 @@ export function readCallback(
   callbackUrl: string,
   authToken: string,
 ): CallbackReading {
+  // Its signature covers the fields, so a stranger's form is parsed and sorted before it is refused.
+  if (callback.body.length > MAX_FORM_BYTES)
+    return { kind: "malformed", reason: `The form is larger than ${MAX_FORM_BYTES} bytes.` };
   const form = new URLSearchParams(callback.body.toString());
   const signature = Buffer.from(String(callback.headers["x-twilio-signature"]), "base64");
   const isSigned = (url: string) =>
