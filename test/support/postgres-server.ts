@@ -14,7 +14,7 @@ export async function providePostgres({ syncs = true } = {}) {
   return binaries ? startThrowaway(binaries, syncs) : undefined;
 }
 
-function findBinaries() {
+export function findBinaries() {
   // Debian keeps the server's programs off the PATH.
   const debian = "/usr/lib/postgresql";
   const versions = existsSync(debian) ? readdirSync(debian).sort((a, b) => b - a) : [];
@@ -24,11 +24,15 @@ function findBinaries() {
   ].find((folder) => ["initdb", "pg_ctl"].every((name) => existsSync(join(folder, name))));
 }
 
+/** PostgreSQL refuses to run as root. */
+export function serverUser() {
+  const id = (flag) => Number(execFileSync("id", [flag, "nobody"]));
+  return process.getuid?.() === 0 ? { uid: id("-u"), gid: id("-g") } : {};
+}
+
 async function startThrowaway(binaries, syncs) {
   const folder = mkdtempSync(join(tmpdir(), "sendonce-postgres-"));
-  // PostgreSQL refuses to run as root.
-  const id = (flag) => Number(execFileSync("id", [flag, "nobody"]));
-  const user = process.getuid?.() === 0 ? { uid: id("-u"), gid: id("-g") } : {};
+  const user = serverUser();
   if (user.uid) chownSync(folder, user.uid, user.gid);
   const run = (program, ...args) =>
     execFileSync(join(binaries, program), ["-D", "data", ...args], {
