@@ -41,7 +41,12 @@ export class Caller {
     return JSON.parse(text);
   }
 
-  async #once({ method = "POST", path, headers, body, headersTimeout }) {
+  /** Makes a request, and drops the connection after `ms` whatever has come of it. */
+  async hangUpOn(request, ms) {
+    await this.#once({ ...request, signal: AbortSignal.timeout(ms) });
+  }
+
+  async #once({ method = "POST", path, headers, body, headersTimeout, signal }) {
     const nowMs = performance.now();
     const willing = this.#origins.filter((origin) => !(this.#shunnedUntil.get(origin) > nowMs));
     const origins = willing.length > 0 ? willing : this.#origins;
@@ -54,10 +59,11 @@ export class Caller {
         headers,
         body,
         headersTimeout,
+        signal,
       });
       return { status: answer.statusCode, text: await answer.body.text() };
     } catch (error) {
-      this.#shunnedUntil.set(origin, performance.now() + 500);
+      if (!signal) this.#shunnedUntil.set(origin, performance.now() + 500);
       return { status: 599, text: error.code };
     }
   }

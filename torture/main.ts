@@ -67,6 +67,7 @@ async function torture() {
       ...(isOurs && {
         "Second copies that the operator chose": figures.resent,
         "Unknown at the end": figures.unknown,
+        "Of those, not taken by a provider": figures.unknownAndNotTaken,
         "Ever unknown through our faults": figures.unknownByFaults,
         "Bound on those": evidence.unknownBound,
       }),

@@ -5,7 +5,7 @@ const CHOICES = { leave: 70, resend: 10, "read the provider's log": 20 };
 
 /** A person who decides about some of the unknowns, and writes each decision down before acting on it. */
 export class Operator {
-  /** By recipient: the verdict. */
+  /** By recipient: the verdict, and how many calls its providers had seen by then. */
   decisions = new Map();
   #since = "2000-01-01";
 
@@ -29,7 +29,7 @@ export class Operator {
       if (!to || choice === "leave" || this.decisions.has(to)) continue;
       const verdict =
         choice === "resend" ? choice : this.world.deliveries.get(to)?.copies ? "sent" : "failed";
-      this.decisions.set(to, verdict);
+      this.decisions.set(to, { verdict, calls: this.world.deliveries.get(to)?.calls ?? 0 });
       idsBy[verdict].push(messageId);
     }
     for (const [verdict, ids] of Object.entries(idsBy))

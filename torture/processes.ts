@@ -10,7 +10,7 @@ for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exi
 
 /** A server that the run starts, breaks, and starts again. */
 export class Service {
-  /** Its last words, from each time that it ended when nothing had ended it. */
+  /** Its last words, from each time that it ended when nothing had ended it, or failed to stop cleanly. */
   crashes = [];
   #launch;
   #child;
@@ -42,16 +42,17 @@ export class Service {
     }
     running.add(child);
     this.#child = child;
-    this.#exited = once(child, "exit").then(() => {
+    this.#exited = once(child, "exit").then(([status]) => {
       running.delete(child);
-      if (!child.isDoomed) this.crashes.push(lastWords);
+      if (!child.endedBy || (child.endedBy === "SIGTERM" && status !== 0))
+        this.crashes.push(lastWords);
     });
     if (!(await Promise.race([ready.promise, this.#exited])))
       throw new Error(`It did not start: ${lastWords}`);
   }
 
   async stop(signal = "SIGTERM") {
-    this.#child.isDoomed = true;
+    this.#child.endedBy = signal;
     this.#child.kill(signal);
     await this.#exited;
   }

@@ -24,7 +24,7 @@ const LATE_MS = 7000;
 
 export async function startProviders(seed) {
   const world = {
-    /** By recipient: `{ calls, copies, rejected, wasVague, receipt }`. */
+    /** By recipient: `{ calls, copies, rejected, wasVague, receipt, text }`. */
     deliveries: new Map(),
     /** By the id of a message or update: its events' types. */
     events: new Map(),
@@ -41,6 +41,7 @@ export async function startProviders(seed) {
       rejected: false,
       wasVague: false,
       receipt: undefined,
+      text: undefined,
     }));
     return { record, random: randomFor(seed, "provider", recipient, ++record.calls) };
   }
@@ -61,6 +62,7 @@ export async function startProviders(seed) {
   async function twilio(request, body, response) {
     const form = new URLSearchParams(body);
     const { record, random } = noteCall(form.get("To"));
+    record.text = form.get("Body");
     const behaviour =
       world.isMainDown && request.url.startsWith("/main/") ? "answer 500" : random.pick(BEHAVIOURS);
     if (/^(accept|take)/.test(behaviour)) {

@@ -12,10 +12,11 @@ import { AUTH_TOKEN, PUBLIC_URL } from "./providers.ts";
 export const CALL_TIMEOUT_MS = 2000;
 const CONCURRENCY = 32;
 const PRELOAD = join(import.meta.dirname, "preload.ts");
+const LONG_RUN = 100_000;
 const MAX_SKEW_MS = 3_600_000;
 const STATUSES = ["sent", "delivered", "failed", "unknown", "cancelled", "expired", "skipped"];
 
-export async function startSendonce({ folder, world, random, onPostgres, plant }) {
+export async function startSendonce({ folder, world, random, onPostgres, plant, intents }) {
   const twilio = (name) => ({
     type: "twilio",
     accountSid: "AC1",
@@ -131,11 +132,11 @@ export async function startSendonce({ folder, world, random, onPostgres, plant }
     backlog: async () => (await admin.get("overview")).queue.depth,
 
     async isSettled() {
-      // Else the events that a killed node had claimed would wait out their minute.
       const waiting = (await admin.get("webhook/list")).webhooks.filter(
         ({ pending }) => pending > 0,
       );
-      for (const { id, pending } of waiting)
+      // The events that a killed node had claimed wait out a minute, which a short run cannot spare.
+      for (const { id, pending } of intents < LONG_RUN ? waiting : [])
         if (pending < 1000) await admin.post("webhook/replay", { id });
       const { unknowns } = await admin.get("unknown/list", { provider: "mail" });
       return (
@@ -172,7 +173,7 @@ async function reportOn({ name, headers }, caller, admin) {
       headersTimeout: 30_000,
     });
     for (const { messageId, to, type, status, errorCode, chargedMicros } of page.messages)
-      messages.push({ id: messageId, to, type, status, errorCode, chargedMicros });
+      messages.push({ id: messageId, account: name, to, type, status, errorCode, chargedMicros });
     before = page.messages[99]?.messageId;
   }
   const { balanceMicros, reservedMicros } = await admin.get("account/show", { account: name });

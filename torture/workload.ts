@@ -21,7 +21,8 @@ export const MIX = {
 /** How a client comes to ask more than once. */
 const HABITS = {
   once: 80,
-  "loses the answer": 10,
+  "hangs up": 3,
+  "loses the answer": 7,
   "asks twice at once": 5,
   "asks again much later": 5,
 };
@@ -237,6 +238,7 @@ export class Workload {
       hear(status, JSON.parse(text));
     };
     const habit = random.pick(HABITS);
+    if (habit === "hangs up") await this.#target.caller.hangUpOn(request, 1 + random.below(10));
     await Promise.all([ask(), habit === "asks twice at once" && ask()]);
     if (habit === "loses the answer") await sleep(random.below(20)).then(ask);
     if (habit === "asks again much later") this.#postponed.push(() => ask({ isLastChance: true }));

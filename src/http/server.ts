@@ -13,8 +13,9 @@ import type { Poster } from "../webhooks/poster.ts";
 import { adminApiRoutes } from "./admin-api/routes.ts";
 import { sessionRoutes } from "./admin-api/sign-in.ts";
 import { ApiError, notFound } from "./api-error.ts";
+import { limitBodies } from "./body-limits.ts";
 import { callbackRoutes } from "./callbacks/routes.ts";
-import { limitBodies, limitConnections } from "./capacity.ts";
+import { limitConnections } from "./connection-limits.ts";
 import { dashboardRoutes } from "./dashboard.ts";
 import { answerUnreadable, errorHandler, sendApiError } from "./error-handler.ts";
 import { inboxApiError } from "./inbox-api/errors.ts";
@@ -76,7 +77,7 @@ export function createServer(services: Services): FastifyInstance {
     // A request that has arrived is served. Its answer closes the connection.
     return503OnClosing: false,
   });
-  limitConnections(app.server, services.maxConnections);
+  limitConnections(app, services.maxConnections);
   limitBodies(app);
   acceptOnlyJson(app);
   app.setValidatorCompiler(({ schema }) => validatorOf(schema));

@@ -108,6 +108,7 @@ test("a duplicate of a request that is still running gets request_in_progress", 
   await api.push();
   const options = { key: "k", node: system.nodes[0] };
   await api.push({}, { ...options, key: "warm" });
+  await system.drain();
   const release = await stallWriters(system);
   const pair = times(2, () => api.post("/messages", PUSH, options));
   const early = await Promise.race(pair);

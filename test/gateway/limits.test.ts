@@ -66,29 +66,99 @@ test("a body that is declared too large is refused before any of it comes", asyn
   ).toBe("400");
 });
 
-test("one account's slow uploads shut out only its own large requests, until they end", async () => {
+test("an account that holds its share of memory has only its own large requests refused, until it is answered", async () => {
   const { system, acme } = await startWithAccount({ nodeCount: 1 });
   const other = await system.account({ name: "other", sender: "+14155550199" });
-  const large = (client) =>
-    client.post("/messaging/batch", {
-      messages: times(500, () => ({ ...TEXT, from: "+15551234567" })),
-    });
+  /** 400 shows that it was read. */
+  const statusOf = async (client, bytes) =>
+    (await client.post("/messaging/batch", { x: "x".repeat(bytes) })).status;
+  await Promise.all([acme.accept(), statusOf(other, 1)]);
+  await system.drain();
+  const resume = await stallWriters(system);
+  const huge = { messages: [TEXT], x: "x".repeat(7.9 * MEBIBYTE) };
+  const held = times(3, () => acme.post("/messaging/batch", huge));
+  // These send no body, so they take no room from those that are arriving.
+  const probes = [];
+  await until(async () => {
+    probes.push(
+      await dawdle(system.nodes[0], headOf("/messaging/batch", acme.credential, MEBIBYTE)),
+    );
+    return probes.some(({ text }) => text.includes("overloaded"));
+  });
+
+  expect([await statusOf(acme, 10_000), await statusOf(other, MEBIBYTE)]).toEqual([400, 400]);
+  await resume();
+  await Promise.allSettled(held);
+  expect(await statusOf(acme, MEBIBYTE)).toBe(400);
+});
+
+test("strangers' uploads that stall give way to a provider's large callback, and mere promises hold nothing", async () => {
+  const { system } = await startWithAccount({ nodeCount: 1 });
+  const callBack = () =>
+    system.callBack({ search: "", headers: {}, body: Buffer.alloc(60_000, "a") }).catch(() => 503);
+  const head =
+    "POST /callbacks/main HTTP/1.1\r\nhost: x\r\ncontent-type: text/plain\r\nexpect: 100-continue\r\ncontent-length: 300000\r\n\r\n";
+  const uploads = await Promise.all(times(110, () => dawdle(system.nodes[0], head)));
+  await until(() => uploads.every(({ text }) => text.includes("100 Continue")));
+  expect(await callBack()).toBe(403);
+
+  // They come to 24 MiB and a little more, so one is refused and the rest leave no room.
+  for (const upload of uploads) upload.write("a".repeat(246_000));
+  await until(() => uploads.some(({ destroyed }) => destroyed));
+  const stalled = uploads.filter(({ destroyed }) => !destroyed);
+  await until(async () => {
+    const status = await system
+      .callBack({ search: "", headers: {}, body: Buffer.alloc(MEBIBYTE, "a") })
+      .catch(() => 503);
+    return status !== 503;
+  });
+  await until(() => stalled.some(({ text }) => text.includes("overloaded")));
+});
+
+test("many small requests of undeclared length are all taken at once", async () => {
+  const { system, acme } = await startWithAccount({ nodeCount: 1 });
   await acme.accept();
-  const uploads = await Promise.all(
-    times(3, () =>
-      dawdle(system.nodes[0], headOf("/messaging/batch", acme.credential, 8 * MEBIBYTE)),
+  await system.drain();
+  const resume = await stallWriters(system);
+  const json = JSON.stringify({ messages: [TEXT] });
+  const head = headOf("/messaging/batch", acme.credential, 0).replace(
+    "content-length: 0",
+    "transfer-encoding: chunked",
+  );
+  const sockets = await Promise.all(
+    times(10, () =>
+      dawdle(system.nodes[0], `${head}${json.length.toString(16)}\r\n${json}\r\n0\r\n\r\n`),
     ),
   );
-  await until(() => uploads.every(({ text }) => text.includes("100 Continue")));
+  await until(() => sockets.every(({ text }) => text.includes("100 Continue")));
+  await resume();
+  await until(() => sockets.every(({ text }) => text.includes("200 OK")));
+  expect(await acme.count()).toBe(11);
+});
 
-  expect(await large(acme)).toMatchObject({
-    status: 503,
-    body: { code: "overloaded" },
-    headers: { "retry-after": "1" },
-  });
-  expect([(await acme.send()).status, (await large(other)).status]).toEqual([202, 200]);
-  uploads[0].destroy();
-  await until(async () => (await large(acme)).status === 200);
+test("a client may pipeline a few requests, and is cut off if it piles up answers", async () => {
+  const { system } = await startWithAccount({ nodeCount: 1 });
+  const ask = (count) => "GET /readyz HTTP/1.1\r\nhost: x\r\n\r\n".repeat(count);
+  const socket = await dawdle(system.nodes[0], "");
+  const answers = () => socket.text.split("200 OK").length - 1;
+  for (const total of [10, 20, 30]) {
+    socket.write(ask(10));
+    await until(() => answers() === total);
+  }
+  socket.write(ask(500));
+  await until(() => socket.destroyed);
+  expect(answers()).toBe(30);
+});
+
+test("a connection that keeps making requests outlasts newer ones that make none", async () => {
+  const { system } = await startWithAccount({ nodeCount: 1, accept: { maxConnections: 20 } });
+  const busy = await dawdle(system.nodes[0], "");
+  for (let asked = 1; asked <= 30; asked++) {
+    await dawdle(system.nodes[0], "POST /mess");
+    busy.write("GET /healthz HTTP/1.1\r\nhost: x\r\n\r\n");
+    await until(() => busy.destroyed || busy.text.split("200 OK").length > asked);
+  }
+  expect(busy.destroyed).toBe(false);
 });
 
 test("clients that dawdle push out each other, and not a send that is waiting for its answer", async () => {
@@ -97,6 +167,7 @@ test("clients that dawdle push out each other, and not a send that is waiting fo
     accept: { maxConnections: 20, duplicateWaitMs: 0 },
   });
   await acme.accept();
+  await system.drain();
   const resume = await stallWriters(system);
   const both = times(2, () => acme.send({}, { key: "k" }));
   // The duplicate's 409 proves that the first is inside the server.
@@ -120,6 +191,7 @@ test("ten times what may wait is shed unread, and every shed key works afterward
   await acme.accept();
   const batch = (n) =>
     acme.post("/messaging/batch", { messages: times(20, () => TEXT) }, { key: `k${n}` });
+  await system.drain();
   const resume = await stallWriters(system);
   const statuses = [];
   const answers = times(50, async (n) => statuses.push((await batch(n)).status));

@@ -29,6 +29,8 @@ function evidenceWith({
   rows = 1,
   events = " message.sent ",
   verdict,
+  strangers = [],
+  moreRows = [],
   ...rest
 }) {
   const to = "+14152000000";
@@ -41,7 +43,10 @@ function evidenceWith({
     chargedMicros: 4500,
     ...row,
   };
-  const messages = Array(rows).fill(message);
+  const messages = [
+    ...Array(rows).fill(message),
+    ...moreRows.map((more) => ({ ...message, id: "msg_9", chargedMicros: 0, ...more })),
+  ];
   return {
     workload: {
       intents: [{ to, isAccepted: true, id: "msg_1", ...intent }],
@@ -50,10 +55,13 @@ function evidenceWith({
       stuckKeys: [],
     },
     world: {
-      deliveries: new Map([[to, { copies: 1, ...delivery }]]),
+      deliveries: new Map([
+        [to, { calls: 1, copies: 1, ...delivery }],
+        ...strangers.map((to) => [to, { copies: 1 }]),
+      ]),
       events: new Map([["msg_1", events]]),
     },
-    decisions: new Map([[to, verdict]]),
+    decisions: new Map(verdict && [[to, { verdict, calls: 1 }]]),
     report: {
       audit: { ok: true },
       accounts: [
@@ -71,13 +79,31 @@ function evidenceWith({
   };
 }
 
+const RESENT = { verdict: "resend", events: " message.unknown message.sent " };
+
 test.for([
   [[], {}],
-  [[], { delivery: { copies: 2 }, verdict: "resend" }],
+  [[], { delivery: { copies: 2 }, ...RESENT }],
+  [["keys"], { moreRows: [{ to: "" }] }],
+  [["keys"], { moreRows: [{ to: "+14152000001" }] }],
+  [["forbidden"], { strangers: [""] }],
+  [["forbidden"], { delivery: { text: "For +14152000001" } }],
+  [["losses"], { ...RESENT, row: { status: "UNKNOWN" }, events: " message.unknown " }],
+  [["ledger"], { row: { account: "another" } }],
+  [["webhooks"], { verdict: "sent" }],
+  [["webhooks"], { events: " message.sent message.failed " }],
+  [
+    ["webhooks"],
+    {
+      delivery: { copies: 0 },
+      row: { status: "FAILED", errorCode: "never_sent", chargedMicros: 0 },
+      events: " message.failed ",
+    },
+  ],
   [["keys"], { rows: 2 }],
   [["keys"], { intent: { id: "msg_2" } }],
   [["duplicates"], { delivery: { copies: 2 } }],
-  [["duplicates"], { delivery: { copies: 3 }, verdict: "resend" }],
+  [["duplicates"], { delivery: { copies: 3 }, ...RESENT }],
   [["losses"], { rows: 0 }],
   [["losses"], { delivery: { copies: 0 }, row: { chargedMicros: 0 } }],
   [["forbidden"], { intent: { forbiddenBy: "a cancel" } }],
