@@ -17,6 +17,8 @@ const SETTLE_MS = 600_000;
 export async function run(startTarget, options) {
   const { seed, intents, mix = MIX, onProgress } = options;
   using folder = mkdtempDisposableSync(join(tmpdir(), "sendonce-torture-"));
+  // A run that is interrupted would leave gigabytes behind.
+  process.once("exit", folder.remove);
   // PostgreSQL may run as another user.
   chmodSync(folder.path, 0o755);
   const world = await startProviders(seed);

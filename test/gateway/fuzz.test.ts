@@ -1,11 +1,9 @@
 // The routes and their fields come from the OpenAPI document, so a new one is fuzzed too.
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { adminOf } from "../support/admin.ts";
-import { EMAIL, RECIPIENT, TEXT } from "../support/client.ts";
 import * as hostile from "../support/hostile.ts";
-import { ADA, BY_WHATSAPP, linkIn, PHONE, PUSH, startInbox } from "../support/inbox.ts";
-import { subscribe } from "../support/receiver.ts";
+import { linkIn, startInbox } from "../support/inbox.ts";
+import { prepareRequests } from "../support/valid-requests.ts";
 
 const { SEED, RUNS } = hostile;
 /** These keep count of refusals, or are SQLite's own. */
@@ -25,148 +23,107 @@ async function contentsOf({ db }) {
 
 const escaped = (text) => encodeURIComponent(String(text).toWellFormed());
 
-test(`no input to any route gives a 5xx, and one that is refused changes nothing (seed ${SEED})`, async () => {
-  const { system, acme, api } = await startInbox({ nodeCount: 1 });
-  const [admin, hook] = [await adminOf(system), await subscribe(acme)];
-  await system.account({ name: "target", sender: "+14155550199" });
-  for (const name of ["main", "spare", "mail", "whatsapp"])
-    await admin.do("provider pause", { name });
-  const created = async (path, body) => (await acme.post(path, body)).body;
-  const ids = {
-    sends: await acme.accept(),
-    verifications: (await created("/twofa/verifications", { channel: "SMS", to: RECIPIENT }))
-      .verificationId,
-    templates: (await created("/twofa/templates", { channel: "SMS", name: "T", body: "{{code}}" }))
-      .id,
-    "messaging-profiles": (await created("/messaging-profiles", { name: "P" })).id,
-    "phone-numbers": 1,
-    webhooks: hook.id,
-    messages: (await api.push()).id,
-    recipients: ADA,
-  };
-  /** What gets each field past the first checks, so that the fuzzed one reaches the last. */
-  const usual = {
-    ...{
-      ...TEXT,
-      ...PUSH,
-      ...BY_WHATSAPP,
-      text: "Hi",
-      messages: [TEXT],
-      items: [PUSH],
-      phone: PHONE,
-      code: "123456",
-    },
-    ...{
-      url: hook.url,
-      events: ["message.sent"],
-      name: "main",
-      channel: "sms",
-      idempotencyKey: "k",
-      tags: { a: "b" },
-    },
-    ...{
-      account: "target",
-      address: RECIPIENT,
-      amountMicros: 1,
-      key: "k",
-      kind: "brand",
-      providers: ["main"],
-      id: hook.id,
-    },
-    ...{ verdict: "sent", csv: RECIPIENT, accessKeyId: "ak_1", synchronous: false },
-  };
+const DESTROYS = /^delete |erase|retract|remove|revoke/;
 
-  const { paths, components } = (await acme.get("/openapi.json")).body;
+/** Each route, with the names of its fields. Those that destroy what others need come last. */
+function routesIn({ paths, components }) {
   const resolve = (schema) => components.schemas[schema?.$ref?.split("/").at(-1)] ?? schema ?? {};
-  const statuses = new Set();
-  for (const [pattern, methods] of Object.entries(paths).filter(
-    ([path]) => !NOT_FUZZED.test(path),
-  )) {
-    for (const [method, { parameters, requestBody }] of Object.entries(methods)) {
+  const routes = Object.entries(paths).flatMap(([pattern, methods]) =>
+    Object.entries(methods).map(([method, { parameters, requestBody }]) => {
       const { properties = {}, required = [] } = resolve(
         requestBody?.content["application/json"].schema,
       );
       const inQuery = parameters.filter((parameter) => parameter.in === "query");
-      const names = [...Object.keys(properties), ...inQuery.map(({ name }) => name)];
-      const needed = [
-        ...required,
-        ...inQuery.flatMap(({ name, required }) => (required ? name : [])),
-        "body",
-        "name",
-      ];
-      const base =
-        pattern === "/email/send"
-          ? EMAIL
-          : Object.fromEntries(
-              names.flatMap((name) => (needed.includes(name) ? [[name, usual[name]]] : [])),
-            );
-      const fields =
-        names.length === 0
-          ? fc.constant(base)
-          : fc
-              .constantFrom(...names)
-              .chain((name) =>
-                hostile.mutated(usual[name]).map((value) => ({ ...base, [name]: value })),
-              );
-      const id = fc.oneof(hostile.text, {
-        arbitrary: fc.constant(null),
-        weight: names.length > 0 ? 5 : 1,
-      });
-      const inputs = await fc.sample(fc.tuple(fields, id), {
-        seed: SEED,
-        numRuns: names.length > 0 ? RUNS + 3 * names.length : 6,
-      });
-
-      const call = async ([fields, id], index) => {
-        const path = pattern.replace(
-          /([\w-]+)\/\{\w+\}/g,
-          (_, noun) => `${noun}/${escaped(id ?? ids[noun] ?? "none")}`,
-        );
-        const query =
-          inQuery.length > 0
-            ? `?${Object.entries(fields)
-                .map(
-                  ([name, value]) =>
-                    `${name}=${escaped(typeof value === "string" ? value : JSON.stringify(value))}`,
-                )
-                .join("&")}`
-            : "";
-        const headers = {
-          authorization: `Bearer ${pattern.startsWith("/admin/") ? admin.token : acme.credential.secretAccessKey}`,
-        };
-        // The send API stores a refusal under its key, which is a change that it promises.
-        const key = pattern.startsWith("/api/") ? `k${index}` : undefined;
-        const answer = await acme.request(
-          method.toUpperCase(),
-          path + query,
-          requestBody && fields,
-          { headers, key },
-        );
-        statuses.add(answer.status);
-        if (answer.status >= 500)
-          expect.fail(
-            `${method} ${path}${query} ${JSON.stringify(fields)}: ${answer.text}\n${system.logLines.at(-1)}`,
-          );
-        return answer.status >= 400;
+      return {
+        method,
+        pattern,
+        hasBody: requestBody !== undefined,
+        names: [...Object.keys(properties), ...inQuery.map(({ name }) => name)],
+        required: [...required, ...inQuery.flatMap(({ name, required }) => (required ? name : []))],
       };
-      // Those that were refused are tried again, until a round is all refusals and can be judged.
-      for (let round = [...inputs.entries()]; round.length > 0;) {
-        await system.drain();
-        const before = await contentsOf(system);
-        const refused = [];
-        for (const entry of round) if (await call(entry[1], entry[0])) refused.push(entry);
-        if (refused.length === round.length) {
-          expect([pattern, await contentsOf(system)]).toEqual([pattern, before]);
-          break;
-        }
-        round = refused;
+    }),
+  );
+  const rank = ({ method, pattern }) =>
+    Number(DESTROYS.test(`${method} ${pattern}`)) + Number(/erase/.test(pattern));
+  return routes
+    .filter(({ pattern }) => !NOT_FUZZED.test(pattern))
+    .sort((a, b) => rank(a) - rank(b));
+}
+
+const queryOf = (fields) =>
+  Object.entries(fields)
+    .map(
+      ([name, value]) =>
+        `${name}=${escaped(typeof value === "string" ? value : JSON.stringify(value))}`,
+    )
+    .join("&");
+
+test(`no input to any route gives a 5xx, and one that is refused changes nothing (seed ${SEED})`, async () => {
+  const started = await startInbox({ nodeCount: 1 });
+  const { system, acme } = started;
+  const { admin, ids, usual, always } = await prepareRequests(started);
+
+  async function call({ method, pattern, hasBody }, [fields, id], key) {
+    const path = pattern.replace(
+      /([\w-]+)\/\{\w+\}/g,
+      (_, noun) => `${noun}/${escaped(id ?? ids[noun])}`,
+    );
+    const url = hasBody ? path : `${path}?${queryOf(fields)}`;
+    const secret = pattern.startsWith("/admin/") ? admin.token : acme.credential.secretAccessKey;
+    const answer = await acme.request(method.toUpperCase(), url, hasBody ? fields : undefined, {
+      headers: { authorization: `Bearer ${secret}` },
+      // The send API stores a refusal under its key, which is a change that it promises.
+      key: pattern.startsWith("/api/") ? key : undefined,
+    });
+    if (answer.status >= 500)
+      expect.fail(
+        `${method} ${url} ${JSON.stringify(fields)}: ${answer.text}\n${system.logLines.at(-1)}`,
+      );
+    return answer;
+  }
+
+  const neverWorked = [];
+  for (const route of routesIn((await acme.get("/openapi.json")).body)) {
+    const { pattern, names, required } = route;
+    const base = {
+      ...Object.fromEntries(required.map((name) => [name, usual[name]])),
+      ...(names.length > 0 && always[pattern]),
+    };
+    const { status, text } = await call(route, [base, null], "valid");
+    if (status >= 400 && !text.includes("Only PostgreSQL has"))
+      neverWorked.push(`${route.method} ${pattern}: ${text}`);
+
+    const withOneOdd = (name) =>
+      hostile.mutated(base[name] ?? usual[name]).map((value) => ({ ...base, [name]: value }));
+    const fields =
+      names.length > 0 ? fc.constantFrom(...names).chain(withOneOdd) : fc.constant(base);
+    // The client would resolve dots itself, and call another route.
+    const oddId = hostile.text.filter((text) => !/^\.\.?$/.test(text));
+    const id = fc.oneof(oddId, {
+      arbitrary: fc.constant(null),
+      weight: names.length > 0 ? 5 : 0,
+    });
+    const numRuns = names.length > 0 || pattern.includes("{") ? RUNS + 3 * names.length : 1;
+    const inputs = await fc.sample(fc.tuple(fields, id), { seed: SEED, numRuns });
+
+    // Those that were refused are tried again, until a round is all refusals and can be judged.
+    for (let round = [...inputs.entries()]; round.length > 0;) {
+      await system.drain();
+      const before = await contentsOf(system);
+      const refused = [];
+      for (const [index, input] of round)
+        if ((await call(route, input, `k${index}`)).status >= 400) refused.push([index, input]);
+      if (refused.length === round.length) {
+        expect([pattern, await contentsOf(system)]).toEqual([pattern, before]);
+        break;
       }
+      round = refused;
     }
   }
-  expect([...statuses]).toEqual(expect.arrayContaining([200, 201, 202, 400, 404, 422]));
+  expect(neverWorked).toEqual([]);
 });
 
-test(`no request to a page, a callback or the sign-in gives a 5xx or changes anything (seed ${SEED})`, async () => {
+test(`no request to a page, a callback or the sign-in gives a 5xx, or changes anything without its link (seed ${SEED})`, async () => {
   const { system, acme, mail, nudge } = await startInbox({ nodeCount: 1 });
   const { id } = await nudge();
   const token = linkIn(mail.calls[0]).split("/").at(-1);
@@ -201,4 +158,16 @@ test(`no request to a page, a callback or the sign-in gives a 5xx or changes any
     }
   }
   expect(await contentsOf(system)).toEqual(before);
+
+  for (const [, pattern] of others.filter(
+    ([method, path]) => method === "POST" && path.includes(":token"),
+  )) {
+    for (const odd of await fc.sample(hostile.spliced(id), { seed: SEED, numRuns: RUNS })) {
+      const path = `${pattern.replace(":token", token)}?update=${escaped(odd)}`;
+      expect([path, (await acme.post(path, JSON.stringify(odd))).status < 500]).toEqual([
+        path,
+        true,
+      ]);
+    }
+  }
 });

@@ -59,6 +59,12 @@ export const value = fc.oneof(
 
 /** The sample, with one of its parts replaced, at any depth. */
 export function mutated(sample) {
+  // A URL keeps its host, as the server may go on to call it.
+  if (typeof sample === "string")
+    return fc.oneof(
+      value,
+      sample.startsWith("http") ? text.map((path) => sample + path) : spliced(sample),
+    );
   if (typeof sample !== "object" || sample === null || Object.keys(sample).length === 0)
     return value;
   const withPart = (key) =>
