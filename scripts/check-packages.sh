@@ -23,13 +23,18 @@ use_them() {
   node use-them.ts
 }
 
+(
+  project from-git
+  npm install --allow-git=root "git+file://$root"
+  use_them
+) &
+from_git=$!
+
 project from-tarball
 npm install "$server"
 use_them
 # With no types but the client's own, and with those checked too.
 "$root/node_modules/.bin/tsc" --ignoreConfig --noEmit --strict --module nodenext --types "" typed.ts
 
-project from-git
-npm install --allow-git=root "git+file://$root"
-use_them
+wait "$from_git"
 echo "Both packages install and work."
