@@ -11,7 +11,7 @@ function load(contents, env = {}) {
 
 test("settings have defaults, and take values from the environment", () => {
   const { accept, providers } = load(withMain({ concurrency: `\${CALLS}` }), { CALLS: "8" });
-  expect(accept).toEqual({ duplicateWaitMs: 2000, maxPending: 10_000 });
+  expect(accept).toEqual({ duplicateWaitMs: 2000, maxConnections: 12_000, maxPending: 10_000 });
   expect(providers).toMatchObject([
     { name: "sandbox" },
     { name: "main", concurrency: 8, timeoutMs: 30_000 },
