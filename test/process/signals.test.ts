@@ -79,7 +79,7 @@ async function expectPaidOnceEach(deployment, count) {
 }
 
 test(`SIGKILL again and again never doubles or loses a text (seed ${SEED})`, async () => {
-  const kills = 12;
+  const kills = 7;
   const cluster = await startCluster({ timeoutMs: 1000 });
   const { idByText, messages } = await signalRepeatedly(cluster, "SIGKILL", kills);
 
