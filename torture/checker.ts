@@ -157,7 +157,7 @@ function* judge(intent, row, delivery, decision, events) {
     yield ["ledger", `it was charged ${chargedMicros}`];
 
   const isTold = intent.updateId
-    ? (nudgeEventOf(type, status) || /^/).test(events)
+    ? hasItsNudgeEvent(row, events)
     : hasItsEvents(row, delivery, decision, events);
   if (!isTold) yield ["webhooks", `its events were${events || " none"}`];
 }
@@ -185,9 +185,9 @@ function hasItsEvents(row, { copies, rejected, receipt }, decision, events) {
 }
 
 /** The inbox API has no event for a nudge that is merely sent, or for a text that is stopped. */
-function nudgeEventOf(type, status) {
+function hasItsNudgeEvent({ type, status }, events) {
   if (status === "FAILED" || status === "UNKNOWN")
-    return type === "SMS" ? / sms.(failed|rejected) / : / message.failed /;
-  if (type === "SMS") return status === "DELIVERED" && / sms.delivered /;
-  return status === "CANCELLED" && / message.not_sent /;
+    return (type === "SMS" ? / sms.(failed|rejected) / : / message.failed /).test(events);
+  if (type === "SMS") return status !== "DELIVERED" || / sms.delivered /.test(events);
+  return status !== "CANCELLED" || / message.not_sent /.test(events);
 }

@@ -25,6 +25,9 @@ async function dawdle({ url }, text) {
 const headOf = (path, { accessKeyId, secretAccessKey }, bytes) =>
   `POST ${path} HTTP/1.1\r\nhost: x\r\nx-access-key-id: ${accessKeyId}\r\nx-secret-access-key: ${secretAccessKey}\r\ncontent-type: application/json\r\ncontent-length: ${bytes}\r\nexpect: 100-continue\r\n\r\n`;
 
+const unsignedCallback = (system, bytes, fill = "a") =>
+  system.callBack({ search: "", headers: {}, body: Buffer.alloc(bytes, fill) });
+
 test("JSON that is too deep or too many is refused unparsed, and brackets in a text are only text", async () => {
   const { acme } = await startWithAccount();
   const nested = (depth) =>
@@ -59,11 +62,7 @@ test("a body that is declared too large is refused before any of it comes", asyn
     headOf("/messaging/batch", acme.credential, 9 * MEBIBYTE),
   );
   await until(() => socket.text.includes("payload_too_large"));
-  expect(
-    (
-      await system.callBack({ search: "", headers: {}, body: Buffer.alloc(MEBIBYTE, "a&") })
-    ).toString(),
-  ).toBe("400");
+  expect(await unsignedCallback(system, MEBIBYTE, "a&")).toBe(400);
 });
 
 test("an account that holds its share of memory has only its own large requests refused, until it is answered", async () => {
@@ -94,24 +93,17 @@ test("an account that holds its share of memory has only its own large requests 
 
 test("strangers' uploads that stall give way to a provider's large callback, and mere promises hold nothing", async () => {
   const { system } = await startWithAccount({ nodeCount: 1 });
-  const callBack = () =>
-    system.callBack({ search: "", headers: {}, body: Buffer.alloc(60_000, "a") }).catch(() => 503);
   const head =
     "POST /callbacks/main HTTP/1.1\r\nhost: x\r\ncontent-type: text/plain\r\nexpect: 100-continue\r\ncontent-length: 300000\r\n\r\n";
   const uploads = await Promise.all(times(110, () => dawdle(system.nodes[0], head)));
   await until(() => uploads.every(({ text }) => text.includes("100 Continue")));
-  expect(await callBack()).toBe(403);
+  expect(await unsignedCallback(system, 60_000)).toBe(403);
 
   // They come to 24 MiB and a little more, so one is refused and the rest leave no room.
   for (const upload of uploads) upload.write("a".repeat(246_000));
   await until(() => uploads.some(({ destroyed }) => destroyed));
   const stalled = uploads.filter(({ destroyed }) => !destroyed);
-  await until(async () => {
-    const status = await system
-      .callBack({ search: "", headers: {}, body: Buffer.alloc(MEBIBYTE, "a") })
-      .catch(() => 503);
-    return status !== 503;
-  });
+  await until(async () => (await unsignedCallback(system, MEBIBYTE).catch(() => 503)) !== 503);
   await until(() => stalled.some(({ text }) => text.includes("overloaded")));
 });
 
