@@ -16,6 +16,7 @@ const BY_STATUS: Readonly<Record<number, ErrorClass>> = {
   401: errors.AuthenticationError,
   403: errors.PermissionError,
   404: errors.NotFoundError,
+  408: errors.ConnectionError,
   409: errors.ConflictError,
   413: errors.ValidationError,
   415: errors.ValidationError,
@@ -53,9 +54,7 @@ const INBOX_OUTCOMES: Readonly<Record<string, ErrorClass>> = {
 export const SEND_API: Api = {
   prefix: "",
   fields: { code: "code", message: "message" },
-  classOf: (status, code) =>
-    SEND_OUTCOMES[`${status} ${code}`] ??
-    (status === 408 ? errors.ConnectionError : byStatus(status)),
+  classOf: (status, code) => SEND_OUTCOMES[`${status} ${code}`] ?? byStatus(status),
 };
 
 export const INBOX_API: Api = {

@@ -49,6 +49,7 @@ const RETRIED_BY_BOTH = [
   cut,
   halfAnswer,
   raw(200, '{"status":"ok"}'),
+  raw(408, ""),
   raw(429, "Slow down"),
   raw(502, ""),
   answer(500, "internal_error"),
@@ -60,14 +61,18 @@ test("whatever leaves doubt is retried with the same key and bytes, even if the 
     answer(409, "idempotency_in_progress"),
     answer(503, "send_outcome_unknown"),
   ];
-  const { send, requests } = await scripted(script);
+  const { send, requests } = await scripted(script, { retries: script.length });
   const message = { ...TEXT };
   const sending = send.send(message);
   message.body = "Changed";
   const { messageId, idempotencyKey: key } = await sending;
   expect(messageId).toBe("msg_1");
   expect(requests).toEqual(
-    times(9, () => ({ url: "/base/messaging/send", key, body: JSON.stringify(TEXT) })),
+    times(script.length + 1, () => ({
+      url: "/base/messaging/send",
+      key,
+      body: JSON.stringify(TEXT),
+    })),
   );
   expect((await send.send(TEXT)).idempotencyKey).not.toBe(key);
 });
@@ -78,10 +83,14 @@ test("the inbox client also retries its own 429 and a request in progress", asyn
     answer(429, "common.rate_limited"),
     answer(409, "idempotency.request_in_progress"),
   ];
-  const { inbox, requests } = await scripted(script);
+  const { inbox, requests } = await scripted(script, { retries: script.length });
   await inbox.push(PUSH, { idempotencyKey: "k" });
   expect(requests).toEqual(
-    times(9, () => ({ url: "/base/api/v1/messages", key: "k", body: JSON.stringify(PUSH) })),
+    times(script.length + 1, () => ({
+      url: "/base/api/v1/messages",
+      key: "k",
+      body: JSON.stringify(PUSH),
+    })),
   );
 });
 
