@@ -14,9 +14,6 @@ export interface InboxClientOptions extends ConnectionOptions {
   readonly secretAccessKey: string | undefined;
 }
 
-/** These routes take no key, so a second try would make another, or hide the first one's secret. */
-const ONCE = { retries: 0 };
-
 export class InboxClient {
   readonly #transport: Transport;
 
@@ -108,7 +105,7 @@ export class InboxClient {
   }
 
   createApiKey(request: Api.ApiKeyRequest = {}, options?: CallOptions): Promise<Api.NewApiKey> {
-    return this.#transport.call("POST", "/keys", { ...request }, { ...options, ...ONCE });
+    return this.#transport.create("/keys", { ...request }, options);
   }
 
   revokeApiKey(id: string, options?: CallOptions): Promise<void> {
@@ -120,7 +117,7 @@ export class InboxClient {
   }
 
   createEndpoint(request: Api.EndpointRequest, options?: CallOptions): Promise<Api.Endpoint> {
-    return this.#transport.call("POST", "/webhook-endpoints", request, { ...options, ...ONCE });
+    return this.#transport.create("/webhook-endpoints", request, options);
   }
 
   testEndpoint(id: string, options?: CallOptions): Promise<Api.EndpointTest> {

@@ -17,9 +17,6 @@ export interface SendClientOptions extends ConnectionOptions {
 
 const PAGE_SIZE = 100;
 
-/** These routes take no key, so a second try would do the work again. */
-const ONCE = { retries: 0 };
-
 export class SendClient {
   readonly #transport: Transport;
 
@@ -110,7 +107,7 @@ export class SendClient {
   }
 
   createTemplate(request: Api.TemplateRequest, options?: CallOptions): Promise<Api.Template> {
-    return this.#transport.call("POST", "/twofa/templates", request, { ...options, ...ONCE });
+    return this.#transport.create("/twofa/templates", request, options);
   }
 
   updateTemplate(
@@ -156,7 +153,7 @@ export class SendClient {
   }
 
   createProfile(request: Api.ProfileRequest, options?: CallOptions): Promise<Api.Profile> {
-    return this.#transport.call("POST", "/messaging-profiles", request, { ...options, ...ONCE });
+    return this.#transport.create("/messaging-profiles", request, options);
   }
 
   updateProfile(
@@ -176,7 +173,7 @@ export class SendClient {
   }
 
   createWebhook(request: Api.WebhookRequest, options?: CallOptions): Promise<Api.NewWebhook> {
-    return this.#transport.call("POST", "/webhooks", request, { ...options, ...ONCE });
+    return this.#transport.create("/webhooks", request, options);
   }
 
   deleteWebhook(id: string, options?: CallOptions): Promise<void> {

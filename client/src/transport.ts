@@ -82,6 +82,11 @@ export class Transport {
     return this.call("GET", path + search, undefined, options);
   }
 
+  /** These routes take no key, so a second try would make another, or hide the first one's secret. */
+  create<Body>(path: string, body: object, options?: CallOptions): Promise<Body> {
+    return this.call("POST", path, body, { ...options, retries: 0 });
+  }
+
   async keyed<Body>(
     path: string,
     body: object | undefined,
