@@ -1,6 +1,5 @@
 import { render } from "preact";
-import { request } from "./lib/api.ts";
-import { type Operator, session, signIn } from "./lib/session.ts";
+import { resume, session, signIn } from "./lib/session.ts";
 import { useStore } from "./lib/store.ts";
 import { applyTheme } from "./lib/theme.ts";
 import { CurrentPage } from "./pages/index.tsx";
@@ -25,15 +24,6 @@ async function followLink(): Promise<boolean> {
   location.replace("#/");
   await signIn(token);
   return true;
-}
-
-async function resume(): Promise<void> {
-  session.set(
-    await request<{ operator: Operator | null }>("GET", "session").catch((error: Error) => ({
-      operator: null,
-      problem: error.message,
-    })),
-  );
 }
 
 applyTheme();

@@ -18,14 +18,18 @@ rejections.subscribe(() => {
     session.set({ operator: null, problem: "Your session has ended. Sign in again." });
 });
 
-export async function signIn(token: string): Promise<void> {
+async function ask(method: "GET" | "POST", body?: object): Promise<void> {
   session.set(
-    await request<Session>("POST", "session", { token }).catch((error: Error) => ({
+    await request<Session>(method, "session", body).catch((error: Error) => ({
       operator: null,
       problem: error.message,
     })),
   );
 }
+
+export const resume = () => ask("GET");
+
+export const signIn = (token: string) => ask("POST", { token });
 
 export async function signOut(): Promise<void> {
   session.set(await request<Session>("DELETE", "session"));

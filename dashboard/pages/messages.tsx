@@ -16,7 +16,13 @@ const PAGE_SIZE = 50;
 /** Each reads 50,000 messages. Past this many, the operator says whether to go on. */
 const MAX_STEPS = 100;
 const REFRESH_MS = 10_000;
-const FIELDS = { "": "Anything", recipient: "Recipient", key: "Key", id: "Id", tag: "Tag" };
+const FIELDS = {
+  "": "By anything",
+  recipient: "By recipient",
+  key: "By key",
+  id: "By id",
+  tag: "By tag",
+};
 
 /** The URL has dates, which mean the operator's own days, and `until` includes its day. */
 function searchOf({ q, by, account, status, type, since, until }: Query): Search {
@@ -108,13 +114,7 @@ export function Messages() {
           </button>
         </form>
         <div class="toolbar">
-          <Filter
-            name="by"
-            label="Search by"
-            options={Object.fromEntries(
-              Object.entries(FIELDS).map(([by, name]) => [by, `By ${name.toLowerCase()}`]),
-            )}
-          />
+          <Filter name="by" label="Search by" options={FIELDS} />
           <AccountFilter />
           <Filter
             name="status"
