@@ -1,17 +1,10 @@
-import type { Server } from "./settings.ts";
+import { connectionOf, type Server } from "./settings.ts";
 
-export async function checkLogin(
-  { host, port, tls, login }: Server,
-  timeoutMs: number,
-): Promise<string | undefined> {
+export async function checkLogin(server: Server, timeoutMs: number): Promise<string | undefined> {
   const { createTransport } = await import("nodemailer");
   const transport = createTransport({
-    host,
-    port,
-    auth: login,
-    secure: tls === "implicit",
-    requireTLS: tls === "required",
-    ignoreTLS: tls === "never",
+    ...connectionOf(server),
+    auth: server.login,
     connectionTimeout: timeoutMs,
     socketTimeout: timeoutMs,
   });

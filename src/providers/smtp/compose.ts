@@ -1,5 +1,6 @@
 import MailComposer from "nodemailer/lib/mail-composer";
 import { encodeWord } from "nodemailer/lib/mime-funcs";
+import { domainOf } from "../../recipients/email.ts";
 import type { OutgoingEmail } from "../provider.ts";
 
 /** The mail as every recipient sees it. The composer is never shown `bcc` or the envelope. */
@@ -7,7 +8,7 @@ export async function compose(message: OutgoingEmail): Promise<Buffer> {
   const { from, attempt, subject } = message;
   return new MailComposer({
     // With no attempt number: a resend is the same mail, and a mailbox that notices may drop it.
-    messageId: `<${attempt.messageId}@${from.slice(from.lastIndexOf("@") + 1)}>`,
+    messageId: `<${attempt.messageId}@${domainOf(from)}>`,
     from: { address: from, name: message.fromName },
     to: [...message.to],
     cc: [...message.cc],

@@ -1,7 +1,7 @@
 import { connect, type Socket } from "node:net";
 import type { NodemailerError } from "nodemailer/lib/errors";
 import SMTPConnection from "nodemailer/lib/smtp-connection";
-import type { Server } from "./settings.ts";
+import { connectionOf, type Server } from "./settings.ts";
 import { gateWrites } from "./write-gate.ts";
 
 export interface Mail {
@@ -112,17 +112,13 @@ export class Session {
       proceed(this.#smtp);
       return;
     }
-    const { host, port, tls, login } = this.#server;
+    const { host, port, login } = this.#server;
     // Our own socket, so that the name resolves as it does for other programs and a call that
     // times out while connecting has something to destroy.
     const socket = connect({ host, port, noDelay: true });
     const smtp = new SMTPConnection({
+      ...connectionOf(this.#server),
       connection: socket,
-      host,
-      port,
-      secure: tls === "implicit",
-      requireTLS: tls === "required",
-      ignoreTLS: tls === "never",
       socketCloseTimeout: GOODBYE_MS,
     });
     this.#socket = socket;

@@ -21,6 +21,15 @@ export interface Server {
   readonly login: { readonly user: string; readonly pass: string } | undefined;
 }
 
+/** In nodemailer's words. */
+export const connectionOf = ({ host, port, tls }: Server) => ({
+  host,
+  port,
+  secure: tls === "implicit",
+  requireTLS: tls === "required",
+  ignoreTLS: tls === "never",
+});
+
 const REQUIRE_TLS = "?tls=required";
 
 export function serverOf(settings: SmtpSettings): Server {
