@@ -12,6 +12,8 @@ import type { PostResult } from "./poster.ts";
 import { DELIVERY_DUE } from "./subscribers.ts";
 
 export type Delivery = Row<"webhook_deliveries">;
+export const DELIVERY_STATUSES: readonly Delivery["status"][] = ["pending", "delivered", "failed"];
+
 export type Try = PostResult & { readonly atMs: number; readonly failover?: true };
 
 /** A claim only puts a delivery off. If its node dies, it falls due again: events may repeat. */

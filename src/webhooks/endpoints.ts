@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import type { Database } from "../db/database.ts";
 import { query } from "../db/query.ts";
 import type { Reader } from "../db/reader.ts";
 import type { Api, Row } from "../db/tables.ts";
@@ -27,7 +28,7 @@ export function addEndpoint(tx: Transaction, accountId: number, settings: Endpoi
     url: settings.url,
     failover_url: settings.failoverUrl ?? null,
     secret: `whsec_${randomBytes(24).toString("hex")}`,
-    event_types: JSON.stringify(settings.eventTypes),
+    event_types: JSON.stringify([...new Set(settings.eventTypes)]),
     description: settings.description ?? "",
     failures_in_a_row: 0,
     disabled: 0,
@@ -41,17 +42,19 @@ export function addEndpoint(tx: Transaction, accountId: number, settings: Endpoi
 }
 
 /** Adds an endpoint of the account's own, as against a profile's, or says why not. */
-export async function registerEndpoint(
-  tx: Transaction,
+export function registerEndpoint(
+  db: Database,
   accountId: number,
   settings: EndpointSettings,
 ): Promise<Endpoint | "duplicate" | "full"> {
-  const own = (await listEndpoints(tx, accountId, settings.api)).filter(
-    ({ profile_id }) => profile_id === null,
-  );
-  // Else a retry of this very call would have every event delivered twice.
-  if (own.some(({ url }) => url === settings.url)) return "duplicate";
-  return own.length < MAX_ENDPOINTS ? addEndpoint(tx, accountId, settings) : "full";
+  return db.transaction([accountId], async (tx) => {
+    const own = (await listEndpoints(tx, accountId, settings.api)).filter(
+      ({ profile_id }) => profile_id === null,
+    );
+    // Else a retry of this very call would have every event delivered twice.
+    if (own.some(({ url }) => url === settings.url)) return "duplicate";
+    return own.length < MAX_ENDPOINTS ? addEndpoint(tx, accountId, settings) : "full";
+  });
 }
 
 /** Its log goes with it, and what was still to be delivered. */

@@ -8,6 +8,7 @@ import { SEARCH_FIELDS } from "../../insight/search.ts";
 import { MESSAGE_TYPES } from "../../messages/content.ts";
 import { MESSAGE_STATUSES } from "../../messages/states.ts";
 import { DAY_MS } from "../../support/clock.ts";
+import { DELIVERY_STATUSES } from "../../webhooks/deliveries.ts";
 import { among, text } from "../schemas.ts";
 
 const { Optional } = Type;
@@ -143,7 +144,7 @@ const SCHEMAS = {
   "webhook list": fields({ account: Optional(word) }),
   "webhook deliveries": fields({
     id: word,
-    status: Optional(oneOf(["pending", "delivered", "failed"] as const)),
+    status: Optional(oneOf(DELIVERY_STATUSES)),
     before: Optional(word),
   }),
   "webhook replay": fields({ id: word, eventId: Optional(word) }),

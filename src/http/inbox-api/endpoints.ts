@@ -60,11 +60,12 @@ export function endpointRoutes(
     async ({ caller: { accountId }, body }, reply) => {
       const description = body.description ?? "";
       assertStorable("description", description);
-      const url = parseWebhookUrl("url", body.url, guard);
-      const settings = { url, description, eventTypes: [...new Set(body.event_types)] };
-      const endpoint = await db.transaction([accountId], (tx) =>
-        registerEndpoint(tx, accountId, { api: "inbox", ...settings }),
-      );
+      const endpoint = await registerEndpoint(db, accountId, {
+        api: "inbox",
+        url: parseWebhookUrl("url", body.url, guard),
+        description,
+        eventTypes: body.event_types ?? [],
+      });
       if (endpoint === "full") throw limitReached("webhook endpoints", MAX_ENDPOINTS);
       if (endpoint === "duplicate") {
         throw new ApiError(

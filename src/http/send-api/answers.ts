@@ -2,6 +2,7 @@ import Type, { type TProperties, type TSchema } from "typebox";
 import { MESSAGE_TYPES } from "../../messages/content.ts";
 import { EVENT_TYPES } from "../../messages/events.ts";
 import { MESSAGE_STATUSES } from "../../messages/states.ts";
+import { DELIVERY_STATUSES } from "../../webhooks/deliveries.ts";
 import {
   boolean,
   fields,
@@ -197,7 +198,7 @@ export const DeliveryPage = pageOf(
   named("Delivery", {
     eventId: string,
     type: string,
-    status: word("PENDING", "DELIVERED", "FAILED"),
+    status: upperCase(DELIVERY_STATUSES),
     nextTryAt: orNull(time),
     tries: listOf(
       fields({

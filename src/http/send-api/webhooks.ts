@@ -4,7 +4,12 @@ import type { Database } from "../../db/database.ts";
 import { EVENT_TYPES } from "../../messages/events.ts";
 import { isoTime } from "../../support/time.ts";
 import type { AddressGuard } from "../../webhooks/address-guard.ts";
-import { deliveryView, listDeliveries, replayDeliveries } from "../../webhooks/deliveries.ts";
+import {
+  DELIVERY_STATUSES,
+  deliveryView,
+  listDeliveries,
+  replayDeliveries,
+} from "../../webhooks/deliveries.ts";
 import {
   type Endpoint,
   listEndpoints,
@@ -43,13 +48,11 @@ export function webhookRoutes(app: FastifyInstance, db: Database, guard: Address
     "/webhooks",
     { schema: { body: EndpointBody } },
     async ({ caller: { accountId }, body }, reply) => {
-      const settings = {
+      const endpoint = await registerEndpoint(db, accountId, {
+        api: "send",
         url: parseWebhookUrl("url", body.url, guard),
-        eventTypes: [...new Set(body.events)],
-      };
-      const endpoint = await db.transaction([accountId], (tx) =>
-        registerEndpoint(tx, accountId, { api: "send", ...settings }),
-      );
+        eventTypes: body.events,
+      });
       if (endpoint === "full") throw limitReached("webhooks", MAX_ENDPOINTS);
       if (endpoint === "duplicate") {
         throw new ApiError(
@@ -73,8 +76,7 @@ export function webhookRoutes(app: FastifyInstance, db: Database, guard: Address
     { schema: { querystring: LogQuery } },
     async ({ caller, params, query }) => {
       const { id } = await find(caller.accountId, params.id);
-      const statuses = ["pending", "delivered", "failed"] as const;
-      const status = query.status ? oneOf("status", query.status, statuses) : undefined;
+      const status = query.status ? oneOf("status", query.status, DELIVERY_STATUSES) : undefined;
       const paging = parsePaging(query);
       const { rows, total } = await listDeliveries(db, id, status, paging);
       return { deliveries: rows.map(deliveryView), total, ...paging };
