@@ -12,7 +12,7 @@ import { Credentials } from "./credentials.tsx";
 import { Senders } from "./senders.tsx";
 import { Statements } from "./statements.tsx";
 
-export type Shown = OutputOf<"account show">;
+type Shown = OutputOf<"account show">;
 
 const REPEAT_WINDOW_MS = 600_000;
 

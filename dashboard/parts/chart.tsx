@@ -1,7 +1,7 @@
 import type { ComponentChildren as Children } from "preact";
 import { useState } from "preact/hooks";
 
-export interface Series<Step> {
+interface Series<Step> {
   /** Its colour's class. */
   readonly tone: string;
   valueAt(step: Step): number | null;

@@ -54,7 +54,7 @@ export const Text = ({ name, label, hint, initial, optional }: Named & { optiona
   </Field>
 );
 
-export type Options = Readonly<Record<string, string>>;
+type Options = Readonly<Record<string, string>>;
 
 export const labelled = (values: readonly string[]): Options =>
   Object.fromEntries(values.map((value) => [value, labelOf(value)]));

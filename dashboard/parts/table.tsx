@@ -1,6 +1,6 @@
 import type { ComponentChildren as Children } from "preact";
 
-export interface Column<Row> {
+interface Column<Row> {
   readonly name: string;
   cell(row: Row): Children;
   /** `wide` takes the room that is left, and cuts its text. `bare` shows no heading. */

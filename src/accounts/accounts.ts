@@ -11,7 +11,7 @@ import { newId } from "../support/ids.ts";
 import { InputError, NotFoundError, TakenError } from "../support/input-error.ts";
 import { type Credential, issueCredential } from "./credentials.ts";
 
-export interface NewAccount {
+interface NewAccount {
   readonly account: Account;
   readonly credential: Credential;
 }

@@ -15,7 +15,7 @@ export interface Credential {
 export type StoredCredential = Row<"credentials">;
 
 /** What a credential is for and where it came from. None of it ever changes but by rotation. */
-export type Traits = Pick<StoredCredential, "name" | "permissions" | "minted_by" | "detached">;
+type Traits = Pick<StoredCredential, "name" | "permissions" | "minted_by" | "detached">;
 
 export const DEFAULT_TRAITS: Traits = {
   name: "Untitled key",

@@ -6,7 +6,7 @@ export type PaidChannel = (typeof PAID_CHANNELS)[number];
 
 /** `on_request`: only when a push names the channel. `always`: unless a push leaves it out. */
 export const CHANNEL_MODES = ["off", "on_request", "always"] as const;
-export type ChannelMode = (typeof CHANNEL_MODES)[number];
+type ChannelMode = (typeof CHANNEL_MODES)[number];
 
 export interface InboxSettings extends Readonly<Record<PaidChannel, ChannelMode>> {
   /** What recipients know the account as. */

@@ -32,7 +32,7 @@ export const SANDBOX_ADDRESSES: Readonly<Record<Channel, string>> = {
   telegram: "sandbox_bot",
 };
 
-export interface SenderName {
+interface SenderName {
   readonly accountId: number;
   readonly channel: Channel;
   readonly address: string;

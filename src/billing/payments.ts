@@ -13,7 +13,7 @@ import { isWholeIn, MAX_MICROS } from "./terms.ts";
 export const FEE_KINDS = ["brand", "campaign", "number"] as const;
 export type FeeKind = (typeof FEE_KINDS)[number];
 
-export interface Payment {
+interface Payment {
   readonly accountId: number;
   readonly amountMicros: number;
   readonly key: string;

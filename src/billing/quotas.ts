@@ -3,7 +3,7 @@ import { nextAnniversaryMs } from "./calendar.ts";
 import type { Meter, Meters } from "./meters.ts";
 import type { Terms } from "./terms.ts";
 
-export type Quota = "smsSegments" | "mmsMessages" | "emailRecipients" | "verifications";
+type Quota = "smsSegments" | "mmsMessages" | "emailRecipients" | "verifications";
 
 /** What one send would take from one quota. */
 export interface QuotaUse {

@@ -6,7 +6,7 @@ import { watchingBalance } from "./low-balance.ts";
 import { MICROS_PER_DOLLAR } from "./money.ts";
 import { closeEndedPeriods } from "./periods.ts";
 
-export type Statement = Awaited<ReturnType<typeof listStatements>>[number];
+type Statement = Awaited<ReturnType<typeof listStatements>>[number];
 
 /** Oldest first. The last is the open period's, so far. They read running totals, not the ledger. */
 export function listStatements(db: Database, accountId: number) {

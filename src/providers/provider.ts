@@ -143,7 +143,7 @@ export interface Provider<Message extends Outgoing = Outgoing> {
   close(): Promise<void>;
 }
 
-export interface ProviderContext {
+interface ProviderContext {
   /** Where the provider can reach `POST /callbacks/NAME`, if it can. */
   readonly callbackUrl: string | undefined;
 }

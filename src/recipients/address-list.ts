@@ -11,7 +11,7 @@ import {
   linesOf,
 } from "./spreadsheet.ts";
 
-export interface AddressList {
+interface AddressList {
   readonly addresses: readonly string[];
   /** The lines that should have held an address, and do not. */
   readonly rejected: readonly { readonly line: number; readonly value: string }[];

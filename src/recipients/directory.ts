@@ -22,7 +22,7 @@ export function phoneContactOf(reader: Reader, channel: "sms" | "whatsapp", phon
 const phoneIdOf = (reader: Reader, phone: Phone) => phoneContactOf(reader, "whatsapp", phone).id;
 
 /** When a number that a recipient no longer has was theirs. */
-export interface Tenure {
+interface Tenure {
   readonly phone: string;
   readonly fromMs: number;
   readonly untilMs: number;

@@ -10,7 +10,7 @@ export type Endpoint = Row<"webhook_endpoints">;
 
 export const MAX_ENDPOINTS = 20;
 
-export interface EndpointSettings {
+interface EndpointSettings {
   readonly api: Api;
   readonly url: string;
   readonly failoverUrl?: string;

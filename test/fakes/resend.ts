@@ -2,9 +2,9 @@ import { createHmac, randomUUID } from "node:crypto";
 import parseAddresses from "nodemailer/lib/addressparser";
 import { FakeHttpProvider, parseJson } from "./fake-provider.ts";
 
-export const API_KEY = "re_fake_api_key";
+const API_KEY = "re_fake_api_key";
 const SIGNING_KEY = "the fake's signing key";
-export const WEBHOOK_SECRET = `whsec_${btoa(SIGNING_KEY)}`;
+const WEBHOOK_SECRET = `whsec_${btoa(SIGNING_KEY)}`;
 
 const TAG = /^[\w-]{1,256}$/;
 const EVENTS = { undelivered: "bounced", read: "opened" };

@@ -1,7 +1,7 @@
 import { FakeHttpProvider, parseJson } from "./fake-provider.ts";
 
 export const BOT_TOKEN = "123456:telegram-bot-token";
-export const WEBHOOK_SECRET = "telegram-webhook-secret";
+const WEBHOOK_SECRET = "telegram-webhook-secret";
 
 const nowInSeconds = () => Math.floor(Date.now() / 1000);
 

@@ -1,7 +1,7 @@
 import { generateKeyPairSync, randomUUID, sign } from "node:crypto";
 import { FakeHttpProvider, parseJson } from "./fake-provider.ts";
 
-export const API_KEY = "telnyx-api-key";
+const API_KEY = "telnyx-api-key";
 export const PROFILE_ID = "40017a7b-0000-4000-8000-000000000001";
 
 const keys = generateKeyPairSync("ed25519");

@@ -2,8 +2,8 @@ import { createHmac, randomUUID } from "node:crypto";
 import { FakeHttpProvider, parseJson } from "./fake-provider.ts";
 
 export const PHONE_NUMBER_ID = "100200300400500";
-export const ACCESS_TOKEN = "whatsapp-access-token";
-export const APP_SECRET = "whatsapp-app-secret";
+const ACCESS_TOKEN = "whatsapp-access-token";
+const APP_SECRET = "whatsapp-app-secret";
 export const VERIFY_TOKEN = "whatsapp-verify-token";
 
 const digitsOf = (number) => String(number).replace(/\D/g, "");

@@ -43,7 +43,7 @@ function assertFromDashboard({ method, headers }: FastifyRequest): void {
   throw new ApiError(403, "forbidden", "This request did not come from the dashboard.");
 }
 
-export const whoIs = ({ name, read_only }: AdminToken) => ({ name, readOnly: read_only === 1 });
+const whoIs = ({ name, read_only }: AdminToken) => ({ name, readOnly: read_only === 1 });
 
 export async function sessionRoutes(app: FastifyInstance, { db }: { readonly db: Database }) {
   // With no Path it goes to /admin alone, wherever a proxy has put that.
