@@ -44,7 +44,7 @@ export function loadConfig(path: string | undefined): Config {
   return new Config(readConfigFile(path), process.env);
 }
 
-/** The configuration. Values are read on demand, so only `serve` needs the providers' secrets. */
+/** The configuration. Values are read on demand, so most commands need no provider's secret. */
 export class Config {
   readonly providers = new Map<string, DeclaredProvider>();
   readonly #top: Record<string, unknown>;
