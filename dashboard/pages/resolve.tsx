@@ -21,6 +21,7 @@ const CAUSES: Readonly<Record<string, string>> = {
   timeout: "The request went out, and no answer came in time.",
   connection_lost: "The connection broke after the request went out.",
   interrupted: "The node stopped during the call.",
+  restored: "The database was restored or failed over, and may have forgotten the call.",
 };
 
 export function causeOf(code: string | null | undefined): string {

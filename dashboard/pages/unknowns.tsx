@@ -113,7 +113,10 @@ function Cases({ unknowns, hasMore, asOf }: List) {
 
 function evidenceOf({ provider, calledAt, code, replayAt, decisions, from }: Unknown): string {
   return [
-    `${provider} was called from ${from} on ${moment(calledAt ?? "")}.`,
+    // After a restore the attempt is presumed, and its time is that of the restore.
+    code === "restored"
+      ? `${provider} may have been called from ${from}.`
+      : `${provider} was called from ${from} on ${moment(calledAt ?? "")}.`,
     causeOf(code),
     replayAt
       ? `It drops repeats, so it will be asked again on ${moment(replayAt)}.`

@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { setMark } from "../../src/db/gap.ts";
 import { adminOf } from "../support/admin.ts";
 import { accessibilityFaults, hasBrowser, startBrowser } from "../support/browser.ts";
 import { RECIPIENT } from "../support/client.ts";
@@ -166,6 +167,17 @@ describe.runIf(hasBrowser)("in Chromium", () => {
       2,
       paidFor(1),
     ]);
+  });
+
+  test("an unknown from a restore is not shown as a call that was certainly made", async () => {
+    const { system, acme } = await startWithAccount();
+    await acme.set({ paused: true });
+    await acme.accept();
+    await system.db.transaction([], (tx) => setMark(tx, "gap", "restored"));
+    await system.drain();
+    const page = await signedIn(system, "unknowns");
+    const evidence = page.getByRole("article");
+    expect(await evidence.textContent()).toMatch(/main may have been called.*was restored/);
   });
 
   test("a webhook's delivery is replayed with the same event", async () => {
