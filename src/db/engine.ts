@@ -6,6 +6,8 @@ export type AnyRow = Record<string, unknown>;
 export interface Statement {
   readonly sql: string;
   readonly values?: readonly unknown[];
+  /** Runs often and finds its rows by key, so it is worth planning once for each connection. */
+  readonly prepare?: boolean;
 }
 
 /** All that differs between SQLite and PostgreSQL. Everything above it is written once. */

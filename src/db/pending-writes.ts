@@ -1,4 +1,3 @@
-import { groupBy } from "../support/collections.ts";
 import type { AnyRow, Dialect, Statement } from "./engine.ts";
 import { SUMS, Sums } from "./sums.ts";
 import { type MutableTable, PRIMARY_KEYS, type TableName } from "./tables.ts";
@@ -15,14 +14,14 @@ export class PendingWrites {
     else this.#inserts.set(table, [row]);
   }
 
-  /** Changes to one row are merged: a bulk update would apply only one of them. */
+  /** Changes to one row are merged: a bulk update would apply only one of them. It keeps `change`. */
   update(table: MutableTable, change: AnyRow): void {
     const changes = this.#updates.getOrInsertComputed(table, () => new Map());
     const keys = PRIMARY_KEYS[table];
-    const rowKey = keys.length === 1 ? change[keys[0]] : keys.map((key) => change[key]).join("\n");
+    let rowKey = change[keys[0]];
+    for (let at = 1; at < keys.length; at++) rowKey += `\n${change[keys[at] as string]}`;
     const earlier = changes.get(rowKey);
-    if (earlier) Object.assign(earlier, change);
-    else changes.set(rowKey, { ...change });
+    changes.set(rowKey, earlier ? { ...earlier, ...change } : change);
   }
 
   /** Empties the buffer. Inserts come first, as an update may be meant for one of them. */
@@ -33,8 +32,8 @@ export class PendingWrites {
     }
     for (const [table, changes] of this.#updates) {
       const keys: readonly string[] = PRIMARY_KEYS[table];
-      for (const rows of groupBy(changes.values(), (row) => Object.keys(row).join()).values()) {
-        const columns = Object.keys(rows[0]).filter((column) => !keys.includes(column));
+      for (const { columns: all, rows } of byColumns(changes.values())) {
+        const columns = all.filter((column) => !keys.includes(column));
         statements.push(dialect.updateMany(table, keys, columns, rows));
       }
     }
@@ -47,4 +46,20 @@ export class PendingWrites {
     this.#updates.clear();
     return statements;
   }
+}
+
+/** Groups the changes that set the same columns. */
+function byColumns(changes: Iterable<AnyRow>) {
+  const groups: { columns: string[]; rows: AnyRow[] }[] = [];
+  for (const change of changes) {
+    const columns = Object.keys(change);
+    const group = groups.find(
+      (group) =>
+        group.columns.length === columns.length &&
+        group.columns.every((column, at) => column === columns[at]),
+    );
+    if (group) group.rows.push(change);
+    else groups.push({ columns, rows: [change] });
+  }
+  return groups;
 }

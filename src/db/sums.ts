@@ -32,6 +32,8 @@ type AnySum = Record<string, string | number>;
 /** Amounts that wait to be added. Those for one row are added up here, so that it is written once. */
 export class Sums {
   readonly #tables = new Map<SumTable, Map<string, AnySum>>();
+  /** Most amounts go to the row that the last one went to. */
+  readonly #latest = new Map<SumTable, AnySum>();
 
   get isEmpty(): boolean {
     return this.#tables.size === 0;
@@ -63,9 +65,10 @@ export class Sums {
 
   #rowOf(table: SumTable, key: AnySum): AnySum {
     const { keys, counts } = SUMS[table];
-    let name = "";
-    for (const column of keys) name += `${key[column]}/`;
-    return this.#tables
+    const latest = this.#latest.get(table);
+    if (latest && keys.every((column) => latest[column] === key[column])) return latest;
+    const name = keys.map((column) => key[column]).join("/");
+    const row = this.#tables
       .getOrInsertComputed(table, () => new Map())
       .getOrInsertComputed(name, () =>
         Object.fromEntries([
@@ -73,5 +76,7 @@ export class Sums {
           ...counts.map((column) => [column, 0]),
         ]),
       );
+    this.#latest.set(table, row);
+    return row;
   }
 }

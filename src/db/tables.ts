@@ -149,6 +149,8 @@ export interface Tables extends InboxTables, MoneyTables, StatsTables {
     due_at_ms: number;
     expires_at_ms: number;
     attempt_count: number;
+    /** Its claim's token, for as long as nothing else has changed it, its attempts or its rulings. */
+    claim_token: number | null;
     error_code: string | null;
     profile_id: number | null;
     /** The key that it was accepted under, so that the audit can tell if one is lost or reused. */

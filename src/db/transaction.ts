@@ -27,6 +27,8 @@ export class Transaction extends Reader {
   readonly #writer: Writer;
   readonly #writes = new PendingWrites();
   #accounts = new Map<number, Account>();
+  /** The accounts with changes that are not yet written, each with what it was before them. */
+  readonly #storedAccounts = new Map<AnyRow, AnyRow>();
   #nowMs = Number.NaN;
   #gap: GapCause | undefined;
   #nextTrip: RoundTrip | undefined;
@@ -85,8 +87,9 @@ export class Transaction extends Reader {
   }
 
   updateAccount(change: RowChange<"accounts">): void {
-    Object.assign(this.account(change.id), change);
-    this.#writes.update("accounts", change);
+    const account = this.account(change.id);
+    if (!this.#storedAccounts.has(account)) this.#storedAccounts.set(account, { ...account });
+    Object.assign(account, change);
   }
 
   changePlan(id: number, plan: string, plan_terms: string): void {
@@ -129,7 +132,7 @@ export class Transaction extends Reader {
   override async run(statement: Statement): Promise<AnyRow[]> {
     this.#nextTrip ??= this.#scheduleTrip();
     const { statements, results } = this.#nextTrip;
-    const position = statements.push(...this.#writes.drain(this.dialect), statement) - 1;
+    const position = statements.push(...this.#drain(), statement) - 1;
     return (await results)[position] ?? [];
   }
 
@@ -145,12 +148,25 @@ export class Transaction extends Reader {
 
   async commit(): Promise<void> {
     await this.#lastTrip;
-    await this.#writer.commit(this.#writes.drain(this.dialect));
+    await this.#writer.commit(this.#drain());
   }
 
   async abandon(): Promise<void> {
     await this.#lastTrip.catch(() => {});
     await this.#writer.abandon();
+  }
+
+  // Every message changes its account's totals, so those are compared once rather than merged each time.
+  #drain(): Statement[] {
+    for (const [account, stored] of this.#storedAccounts) {
+      const changed = Object.entries(account).filter(
+        ([column, value]) => value !== stored[column] && column !== "plan_terms",
+      );
+      if (changed.length > 0)
+        this.#writes.update("accounts", { id: account.id, ...Object.fromEntries(changed) });
+    }
+    this.#storedAccounts.clear();
+    return this.#writes.drain(this.dialect);
   }
 
   // Chained, so that nothing follows a failure: the database may have rolled back already, and

@@ -7,8 +7,8 @@ import type { Outgoing } from "../providers/provider.ts";
 
 /** A committed attempt, ready for the wire. */
 export interface Call {
-  readonly accountId: number;
-  readonly updateId: string | null;
+  /** As the claim left it. */
+  readonly tracked: TrackedMessage;
   readonly outgoing: Outgoing;
   /** The attempt was made before, and the provider will drop this if it has it already. */
   readonly isReplay: boolean;
@@ -23,7 +23,7 @@ export function callOf(
   isReplay: boolean,
 ): Call {
   const { message, extras } = tracked;
-  const { id: messageId, account_id: accountId, type, sender: from, recipient: to } = message;
+  const { id: messageId, type, sender: from, recipient: to } = message;
   const { email, template, mediaUrls = [], nudge } = extras;
   const attempt = { messageId, number };
   const body = withCode(message.body, extras);
@@ -33,7 +33,7 @@ export function callOf(
     if (link && template)
       outgoing.template = { ...template, parameters: [...template.parameters, link] };
     else if (link) outgoing.body = withLink(body, link);
-    return { accountId, updateId: message.update_id, isReplay, outgoing };
+    return { tracked, isReplay, outgoing };
   }
   if (!email) throw new Error(`${messageId} is an email with no subject or recipients`);
   const outgoing = {
@@ -49,7 +49,7 @@ export function callOf(
     html: email.html && withCode(email.html, extras),
     ...(link && nudgeMail(email, link)),
   };
-  return { accountId, updateId: message.update_id, isReplay, outgoing };
+  return { tracked, isReplay, outgoing };
 }
 
 const isStillKnown = ({ address }: Mailbox) => address !== ERASED;

@@ -1,8 +1,7 @@
-import { sql } from "kysely";
 import type { Operation } from "../db/group-commit.ts";
-import { query } from "../db/query.ts";
-import type { Purpose } from "../db/tables.ts";
+import type { Reader } from "../db/reader.ts";
 import type { Transaction } from "../db/transaction.ts";
+import type { Message } from "../messages/message.ts";
 import { type Recipient, TrackedMessage } from "../messages/tracked.ts";
 import { groupBy } from "../support/collections.ts";
 import { Subscribers } from "../webhooks/subscribers.ts";
@@ -50,7 +49,7 @@ export const claimingMessages = (
 
   load(reader, requests, locked) {
     const heads = loadHeads(requests, async (lane, limit) =>
-      TrackedMessage.complete(reader, await reader.all(headOf(lane, limit))),
+      TrackedMessage.complete(reader, await headOf(reader, lane, limit)),
     );
     const candidates = heads.then((byLane) => [...byLane.values()].flat());
     const accountIds = requests.map((request) => request.lane.account_id);
@@ -74,23 +73,21 @@ export const claimingMessages = (
           continue;
         }
         const number = tracked.openAttempt(tx, recipients, request);
-        tracked.advance(tx, subscribers, { attempt_count: number });
+        tracked.advance(tx, subscribers, { attempt_count: number, claim_token: request.token });
         calls.push(callOf(tx, tracked, number, recipients, false));
       }
       return { calls, exhausted: due.length < request.limit };
     }),
 });
 
-function headOf({ route, account_id, purpose }: Lane, limit: number) {
-  return query
-    .selectFrom("messages")
-    .selectAll()
-    .where("status", "=", sql.lit("queued")) // A literal, so that the partial index matches.
-    .where("route", "=", route)
-    .where("account_id", "=", account_id)
-    .where("purpose", "=", purpose as Purpose)
-    .orderBy("due_at_ms")
-    .limit(limit);
+// Not built with Kysely, which would take longer than running it.
+const HEAD = `select * from messages
+  where status = 'queued' and route = $1 and account_id = $2 and purpose = $3
+  order by due_at_ms limit $4`;
+
+function headOf(reader: Reader, { route, account_id, purpose }: Lane, limit: number) {
+  const values = [route, account_id, purpose, limit];
+  return reader.run({ sql: HEAD, values, prepare: true }) as Promise<Message[]>;
 }
 
 /** Gives the recipients that this call is for, and rules out those that may have none. */

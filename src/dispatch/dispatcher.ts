@@ -184,10 +184,10 @@ export class Dispatcher {
 
   async #send(call: Call, line: Line, booking: Booking): Promise<void> {
     const report = await line.make(call, booking);
-    // Submitted before the place is freed, so it commits no later than the claim that refills it.
-    const recorded = this.#recorder.record(report, line);
+    // The claim that refills the place is made at the end of this turn. So the outcome commits no
+    // later than that claim, and being scheduled first, the claim is in time to share its sync.
     line.release(1);
     this.#scheduleClaims();
-    await recorded;
+    await this.#recorder.record(report, line);
   }
 }

@@ -110,7 +110,7 @@ export class Line {
     this.#log.info(
       {
         messageId,
-        updateId: call.updateId ?? undefined,
+        updateId: call.tracked.message.update_id ?? undefined,
         attempt,
         outcome: outcome.kind,
         code,

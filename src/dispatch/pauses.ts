@@ -2,10 +2,10 @@ import type { Database } from "../db/database.ts";
 import { query } from "../db/query.ts";
 import type { Reader } from "../db/reader.ts";
 
-const ALL_PAUSES = query.selectFrom("provider_pauses").select("provider");
+const ALL_PAUSES = { sql: "select provider from provider_pauses", prepare: true };
 
 export async function loadPausedProviders(reader: Reader): Promise<Set<string>> {
-  return new Set((await reader.all(ALL_PAUSES)).map((pause) => pause.provider));
+  return new Set((await reader.run(ALL_PAUSES)).map((pause) => pause.provider as string));
 }
 
 /** A paused provider gets no new call from any node. Its messages take a backup, or wait. */

@@ -5,7 +5,8 @@ import type { Call } from "./call.ts";
 import { type News, type Report, type Settlement, settleReports } from "./settle.ts";
 
 export function reportOf(call: Call, provider: string, token: number, result: SendOutcome): Report {
-  const { accountId } = call;
+  const { tracked: claimed } = call;
+  const accountId = claimed.message.account_id;
   const { attempt } = call.outgoing;
   const exceptions =
     result.refused && new Map([...result.refused].map(([to, refused]) => [to, newsOf(refused)]));
@@ -15,6 +16,7 @@ export function reportOf(call: Call, provider: string, token: number, result: Se
       accountId,
       provider,
       attempt,
+      claimed,
       outcome,
       code,
       exceptions,
@@ -22,7 +24,15 @@ export function reportOf(call: Call, provider: string, token: number, result: Se
     };
   }
   const { retryAfterMs, recipientOnly } = result.kind === "unavailable" ? result : {};
-  const about = { accountId, provider, attempt, claimToken: token, retryAfterMs, recipientOnly };
+  const about = {
+    accountId,
+    provider,
+    attempt,
+    claimed,
+    claimToken: token,
+    retryAfterMs,
+    recipientOnly,
+  };
   if (!call.isReplay) return { ...about, ...newsOf(result), exceptions };
   // A refusal of the replay says nothing about the first call.
   return {

@@ -21,6 +21,8 @@ export interface Report extends News {
   readonly accountId: number;
   readonly provider: string;
   readonly attempt: AttemptRef;
+  /** The message as its claim left it, if this node made the call. */
+  readonly claimed?: TrackedMessage;
   /** The addresses of an email that fared otherwise. */
   readonly exceptions?: ReadonlyMap<string, News>;
   readonly providerRef?: string;
@@ -47,9 +49,10 @@ export const settleReports: Operation<Report, Loaded, Settlement> = {
 
   async load(reader, reports) {
     const ids = reports.map((report) => report.attempt.messageId);
+    const claimed = reports.map((report) => report.claimed).filter((one) => one !== undefined);
     const accountIds = reports.map((report) => report.accountId);
     const [messages, subscribers] = await Promise.all([
-      TrackedMessage.load(reader, ids),
+      TrackedMessage.reload(reader, ids, claimed),
       Subscribers.load(reader, accountIds),
     ]);
     const contacts = reports

@@ -48,6 +48,7 @@ export function storeMessage(tx: Transaction, draft: Draft, terms: Terms): Messa
     due_at_ms: dueAtMs,
     expires_at_ms: ttlMs ? sendAtMs + ttlMs : dueAtMs + DEFAULT_TTL_MS,
     attempt_count: 0,
+    claim_token: null,
     error_code: null,
     profile_id: terms.profileId,
     key_hash: terms.keyHash,

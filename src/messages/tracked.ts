@@ -4,7 +4,7 @@ import type { Reader } from "../db/reader.ts";
 import type { Halt, MessageStatus, RowChange } from "../db/tables.ts";
 import type { Transaction } from "../db/transaction.ts";
 import { type Contact, contactOf } from "../recipients/opt-outs.ts";
-import { groupBy } from "../support/collections.ts";
+import { groupBy, indexBy } from "../support/collections.ts";
 import type { Subscribers } from "../webhooks/subscribers.ts";
 import { CHANNEL_OF, type Extras, extrasOf, recipientsOf } from "./content.ts";
 import { eventOf, stepsBetween } from "./events.ts";
@@ -14,7 +14,7 @@ import { type Attempt, leadingStanding, type Ruling, type Standing, standingOf }
 import { countChange } from "./stats.ts";
 
 export type Schedule = Partial<
-  Pick<Message, "route" | "due_at_ms" | "expires_at_ms" | "attempt_count">
+  Pick<Message, "route" | "due_at_ms" | "expires_at_ms" | "attempt_count" | "claim_token">
 >;
 
 /** Why no further call is made for a recipient. */
@@ -56,6 +56,35 @@ export class TrackedMessage {
     return new Map(messages.map((message) => [message.id, track(message)]));
   }
 
+  /**
+   * As `load`, given some of the messages as their claims left them. Of those it reads only whether
+   * anything has changed since, which is rare.
+   */
+  static async reload(
+    reader: Reader,
+    ids: readonly string[],
+    claimed: readonly TrackedMessage[],
+  ): Promise<Map<string, TrackedMessage>> {
+    const known = indexBy(claimed, ({ message }) => message.id);
+    const [messages, tokens] = await Promise.all([
+      TrackedMessage.load(
+        reader,
+        ids.filter((id) => !known.has(id)),
+      ),
+      reader.rowsBy("messages", "id", known.keys(), ["id", "claim_token"]),
+    ]);
+    const changed = [];
+    for (const { id, claim_token } of tokens) {
+      const was = known.get(id);
+      if (claim_token !== null && was?.message.claim_token === claim_token)
+        messages.set(id, was.#copy());
+      else changed.push(id);
+    }
+    for (const [id, tracked] of await TrackedMessage.load(reader, changed))
+      messages.set(id, tracked);
+    return messages;
+  }
+
   /** For rows that are loaded already. One that was never touched needs no further read. */
   static async complete(reader: Reader, messages: readonly Message[]): Promise<TrackedMessage[]> {
     // An email with several recipients stays queued when one of them is erased.
@@ -69,6 +98,12 @@ export class TrackedMessage {
         touched.map((row) => row.id),
       ),
     );
+  }
+
+  /** A transaction may be run again, so it changes only a copy of what outlives it. */
+  #copy(): TrackedMessage {
+    const attempts = this.attempts.map((attempt) => ({ ...attempt }));
+    return new TrackedMessage({ ...this.message }, attempts, [...this.rulings]);
   }
 
   /** With the changes made since the last `advance`. */
@@ -133,6 +168,7 @@ export class TrackedMessage {
     const { message_id, number, recipient_index } = attempt;
     tx.update("attempts", { message_id, number, recipient_index, ...change });
     Object.assign(attempt, change);
+    tx.update("messages", { id: message_id, claim_token: null });
   }
 
   rule(
@@ -172,6 +208,7 @@ export class TrackedMessage {
       charged_micros: total("price"),
       reserved_micros: total("reservation"),
       updated_at_ms: tx.nowMs,
+      claim_token: null,
       ...schedule,
     } satisfies RowChange<"messages">;
     const wasMicros = tx.account(message.account_id).balance_micros;

@@ -6,9 +6,10 @@ import {
   DatabaseError,
   type Engine,
   SNAPSHOT_BATCH_ROWS,
+  type Statement,
   type Writer,
 } from "../engine.ts";
-import { type PostgresStatement, postgresDialect } from "./dialect.ts";
+import { postgresDialect } from "./dialect.ts";
 
 const CONNECT_TIMEOUT_MS = 5000;
 const MAX_READERS = 8;
@@ -103,7 +104,7 @@ function createPool(url: string, config: pg.PoolConfig): pg.Pool {
 }
 
 function writerOn(client: pg.PoolClient): Writer {
-  const send = (statements: readonly PostgresStatement[]) =>
+  const send = (statements: readonly Statement[]) =>
     Promise.all(
       statements.map(async (statement) => (await client.query<AnyRow>(toQuery(statement))).rows),
     );
@@ -133,8 +134,14 @@ function writerOn(client: pg.PoolClient): Writer {
   };
 }
 
-function toQuery({ sql, values, prepare }: PostgresStatement): pg.QueryConfig {
-  return { text: sql, values: values as unknown[], name: prepare ? shortHash(sql) : undefined };
+const names = new Map<string, string>();
+
+function toQuery({ sql, values, prepare }: Statement): pg.QueryConfig {
+  return {
+    text: sql,
+    values: values as unknown[],
+    name: prepare ? names.getOrInsertComputed(sql, shortHash) : undefined,
+  };
 }
 
 /** SQLSTATE classes that blame the statement: data, constraints, syntax, limits and triggers. */

@@ -48,6 +48,7 @@ export const messages: Migration = ({ name, types: { integer, text, ...options }
     due_at_ms ${integer} not null,
     expires_at_ms ${integer} not null,
     attempt_count ${integer} not null,
+    claim_token ${integer},
     error_code ${text},
     profile_id ${integer},
     key_hash ${text},

@@ -1,51 +1,58 @@
 import { realpathSync, statSync } from "node:fs";
 import Sqlite from "better-sqlite3";
-import type { AnyRow } from "../engine.ts";
 import { KeyIndex } from "./key-index.ts";
 import {
   BEGIN,
-  type BulkStatement,
-  type PlainStatement,
+  type Result,
   type SqliteStatement,
+  UNINDEXED_KEY,
   type WorkerOptions,
 } from "./protocol.ts";
 
 const LOCK_TIMEOUT_MS = 5000;
-/** Halves the cost of a row against one statement each. More gains nothing. */
-const ROWS_PER_INSERT = 16;
 
 const PRAGMAS = {
-  reader: ["query_only = on"],
+  reader: [
+    "query_only = on",
+    "cache_size = -2000", // Kibibytes. Every commit empties it anyway.
+  ],
   writer: [
     "journal_mode = wal",
     "synchronous = full",
     "wal_autocheckpoint = 8000", // Pages. A longer log folds more rewrites of one page into one.
     "fullfsync = on", // On macOS a plain fsync stops at the drive's cache.
     "secure_delete = on", // Else what is erased would stay in the file's free space.
+    "temp_store = memory", // A bulk write keeps a journal of its own, which would spill to a file.
   ],
 };
+
+interface Prepared {
+  readonly statement: Sqlite.Statement<unknown[], unknown[]>;
+  readonly columns?: string;
+}
 
 /** One synchronous connection. It lives on a worker thread. */
 export class Connection {
   readonly #db: Sqlite.Database;
   readonly #inodes = new Map<string, number>();
-  readonly #prepared = new Map<string, Sqlite.Statement<unknown[], AnyRow>>();
+  readonly #prepared = new Map<string, Prepared>();
   #keyIndex: KeyIndex | undefined;
 
   constructor({ path, role }: WorkerOptions) {
     this.#db = new Sqlite(path, { fileMustExist: true, timeout: 1 });
     for (const pragma of PRAGMAS[role]) whenUnlocked(() => this.#db.pragma(pragma));
     if (role === "reader") return;
+    this.#db.function(UNINDEXED_KEY, (hash) => this.#keys.findUnindexed(String(hash)) ?? null);
     // The first read opens the write-ahead log.
     whenUnlocked(() => this.#db.pragma("schema_version"));
     for (const file of [path, `${realpathSync(path)}-wal`])
       this.#inodes.set(file, statSync(file).ino);
   }
 
-  run(statement: SqliteStatement): AnyRow[] {
+  run(statement: SqliteStatement): Result {
     if (statement.sql === BEGIN) this.#assertFilesInPlace();
     if (this.#db.inTransaction) return this.#execute(statement);
-    if (statement.bulk) throw new Error("a bulk statement needs a transaction");
+    if (statement.usesKeys) throw new Error("keys are found only in a transaction");
     return whenUnlocked(() => this.#execute(statement));
   }
 
@@ -58,52 +65,26 @@ export class Connection {
     this.#db.close();
   }
 
-  #execute(statement: SqliteStatement): AnyRow[] {
-    if (!statement.bulk) return this.#runOnce(statement);
-    if (statement.hashAt !== undefined) this.#keys.catchUp();
-    if (statement.bulk === "each") return this.#runForEachRow(statement);
-    this.#insert(statement);
-    return [];
-  }
-
-  #runOnce({ sql, values = [] }: PlainStatement): AnyRow[] {
-    const numbered = Object.fromEntries(values.map((value, index) => [index + 1, value]));
-    return rowsOf(this.#prepare(sql), [numbered]);
-  }
-
-  #runForEachRow({ sql, values, width, hashAt }: BulkStatement): AnyRow[] {
-    const statement = this.#prepare(sql);
-    const found: AnyRow[] = [];
-    for (let start = 0; start < values.length; start += width) {
-      const row = values.slice(start, start + width);
-      if (hashAt !== undefined) {
-        row[hashAt] = this.#keys.find(String(row[hashAt]));
-        if (row[hashAt] === undefined) continue;
-      }
-      found.push(...rowsOf(statement, row));
+  #execute({ sql, values = [], isPositional, usesKeys, addsKeys }: SqliteStatement): Result {
+    const { statement, columns } = this.#prepared.getOrInsertComputed(sql, () =>
+      this.#prepare(sql),
+    );
+    const bound = isPositional ? values : [Object.fromEntries(values.map((v, at) => [at + 1, v]))];
+    if (usesKeys) this.#keys.catchUp();
+    if (columns) {
+      const rows = statement.all(...bound);
+      return rows.length > 0 ? [columns, rows] : null;
     }
-    return found;
+    const lastId = Number(statement.run(...bound).lastInsertRowid);
+    addsKeys?.forEach((hash, at) => void this.#keys.add(hash, lastId - addsKeys.length + 1 + at));
+    return null;
   }
 
-  #insert({ sql, values, width, hashAt }: BulkStatement): void {
-    for (let start = 0; start < values.length; start += ROWS_PER_INSERT * width) {
-      const chunk = values.slice(start, start + ROWS_PER_INSERT * width);
-      const count = chunk.length / width;
-      const statement = this.#prepare(`${count} ${sql}`, () => sql + placeholders(count, width));
-      const firstId = Number(statement.run(...chunk).lastInsertRowid) - count + 1;
-      for (let row = 0; hashAt !== undefined && row < count; row++) {
-        this.#keys.add(String(chunk[row * width + hashAt]), firstId + row);
-      }
-    }
-  }
-
-  #prepare(name: string, sqlOf = () => name) {
-    let statement = this.#prepared.get(name);
-    if (!statement) {
-      statement = this.#db.prepare<unknown[], AnyRow>(sqlOf());
-      this.#prepared.set(name, statement);
-    }
-    return statement;
+  #prepare(sql: string): Prepared {
+    const statement = this.#db.prepare<unknown[], unknown[]>(sql);
+    if (!statement.reader) return { statement };
+    const columns = JSON.stringify(statement.columns().map(({ name }) => name));
+    return { statement: statement.raw(), columns };
   }
 
   get #keys(): KeyIndex {
@@ -118,18 +99,6 @@ export class Connection {
       throw new Sqlite.SqliteError(`${file} was moved, replaced or deleted`, "SQLITE_CANTOPEN");
     }
   }
-}
-
-function placeholders(rows: number, width: number): string {
-  return Array(rows)
-    .fill(`(${Array(width).fill("?")})`)
-    .join();
-}
-
-function rowsOf(statement: Sqlite.Statement<unknown[], AnyRow>, values: readonly unknown[]) {
-  if (statement.reader) return statement.all(...values);
-  statement.run(...values);
-  return [];
 }
 
 // SQLite's own wait backs off to 100 ms between tries, and would rarely find the gap between a

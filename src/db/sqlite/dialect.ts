@@ -1,10 +1,16 @@
+import { varyingColumns } from "../batch.ts";
 import { ACCOUNT_COLUMNS, addOnConflict } from "../common-sql.ts";
 import type { AnyRow, Dialect } from "../engine.ts";
 import { gapSql } from "../gap.ts";
-import { BEGIN, type SqliteStatement } from "./protocol.ts";
+import { BEGIN, type SqliteStatement, UNINDEXED_KEY } from "./protocol.ts";
 
-/** Its rows are found by hash through `KeyIndex`, not by SQL. */
+/** Its rows are found by hash through `KeyIndex`. */
 const KEYS = "idempotency_keys";
+
+/** What differs between the rows of one write, as an array for each. */
+const ROWS = "jsonb_each(?)";
+/** The value that every row has, or else where each row has its own. */
+const CELL = "coalesce(?, value ->> ?)";
 
 export const sqliteDialect: Dialect = {
   name: "sqlite",
@@ -27,62 +33,72 @@ export const sqliteDialect: Dialect = {
 
   query: ({ sql, parameters }) => ({ sql, values: parameters }),
 
-  selectMany(table, column, values, columns = ["*"]): SqliteStatement {
-    if (table === KEYS && column === "hash") {
-      const sql = `select ${columns} from ${KEYS} where id = ?`;
-      return { sql, values, bulk: "each", width: 1, hashAt: 0 };
-    }
-    return {
-      sql: `select ${columns} from ${table} where ${column} in (select value from json_each($1))`,
-      values: [JSON.stringify(values)],
-    };
-  },
+  selectMany: (table, column, values, columns = ["*"]) =>
+    whereAny(`select ${columns} from ${table}`, table, column, values),
+
+  deleteMany: (table, column, values) => whereAny(`delete from ${table}`, table, column, values),
 
   insertMany: (table, columns, rows): SqliteStatement => ({
-    // OR FAIL spares SQLite a journal for each statement. Any failure rolls everything back anyway.
-    sql: `insert or fail into ${table} (${columns}) values`,
-    bulk: "insert",
-    hashAt: table === KEYS ? columns.indexOf("hash") : undefined,
-    ...endToEnd(columns, rows),
+    sql: `insert into ${table} (${columns}) select ${columns.map(() => CELL)} from ${ROWS}`,
+    values: cellsOf(columns, rows),
+    isPositional: true,
+    usesKeys: table === KEYS,
+    addsKeys: table === KEYS ? rows.map((row) => row.hash as string) : undefined,
   }),
 
   addMany(table, keys, columns, rows): SqliteStatement {
-    const all = [...keys, ...columns];
+    const insert = sqliteDialect.insertMany(table, [...keys, ...columns], rows);
+    // Without a WHERE, SQLite would read the ON as a join's.
+    return { ...insert, sql: `${insert.sql} where true ${addOnConflict(table, keys, columns)}` };
+  },
+
+  updateMany(table, keys, columns, rows): SqliteStatement {
+    const change = [...keys, ...columns].map((column) => `${CELL} as ${column}`);
+    const where =
+      table === KEYS
+        ? `id = ${keyIdOf("change.hash")}`
+        : keys.map((key) => `${table}.${key} = change.${key}`).join(" and ");
     return {
-      sql: `insert into ${table} (${all}) values (${all.map(() => "?")}) ${addOnConflict(table, keys, columns)}`,
-      bulk: "each",
-      ...endToEnd(all, rows),
+      sql: `update ${table} set ${columns.map((column) => `${column} = change.${column}`)}
+        from (select ${change} from ${ROWS}) as change where ${where}`,
+      values: cellsOf([...keys, ...columns], rows),
+      isPositional: true,
+      usesKeys: table === KEYS,
     };
   },
 
   catchUpSerial: () => [],
-
-  deleteMany(table, column, values): SqliteStatement {
-    const sql = `delete from ${table} where ${table === KEYS ? "id" : column} = ?`;
-    return { sql, values, bulk: "each", width: 1, hashAt: table === KEYS ? 0 : undefined };
-  },
-
-  updateMany(table, keys, columns, rows): SqliteStatement {
-    const bind = (column: string) => `${column} = ?`;
-    const where = table === KEYS ? "id = ?" : keys.map(bind).join(" and ");
-    return {
-      sql: `update ${table} set ${columns.map(bind)} where ${where}`,
-      bulk: "each",
-      hashAt: table === KEYS ? columns.length : undefined,
-      ...endToEnd([...columns, ...keys], rows),
-    };
-  },
 };
 
-function endToEnd(columns: readonly string[], rows: readonly AnyRow[]) {
+function whereAny(
+  head: string,
+  table: string,
+  column: string,
+  values: readonly unknown[],
+): SqliteStatement {
+  const usesKeys = table === KEYS && column === "hash";
+  const [found, by] = usesKeys ? ["id", keyIdOf("value")] : [column, "value"];
+  return {
+    sql: `${head} where ${found} in (select ${by} from json_each(?))`,
+    values: [JSON.stringify(values)],
+    isPositional: true,
+    usesKeys,
+  };
+}
+
+function keyIdOf(hash: string): string {
+  return `coalesce(${UNINDEXED_KEY}(${hash}), (select key_id from key_index where key_index.hash = ${hash}))`;
+}
+
+/** The values for one `CELL` for each column, and then for `ROWS`. */
+function cellsOf(columns: readonly string[], rows: readonly AnyRow[]): unknown[] {
+  const varying = varyingColumns(rows);
   const values = [];
-  for (const row of rows) {
-    // Reading the property that `for…in` is at needs no look-up, and most rows are in this order.
-    let position = 0;
-    for (const own in row) {
-      const wanted = columns[position++] ?? own;
-      values.push(own === wanted ? row[own] : row[wanted]);
-    }
+  for (const column of columns) {
+    const at = varying.indexOf(column);
+    if (at < 0) values.push(rows[0]?.[column] ?? null, null);
+    else values.push(null, `$[${at}]`);
   }
-  return { values, width: columns.length };
+  values.push(JSON.stringify(rows.map((row) => varying.map((column) => row[column]))));
+  return values;
 }

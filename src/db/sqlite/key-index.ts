@@ -29,8 +29,7 @@ interface Slice {
 export class KeyIndex {
   readonly #slices: Map<string, Slice>;
   readonly #rowsAfter: Sqlite.Statement<[number], { id: number; hash: string }>;
-  readonly #lookUp: Sqlite.Statement<[string], number>;
-  readonly #store: Sqlite.Statement<[string, number]>;
+  readonly #store: Sqlite.Statement<[string]>;
   readonly #isStored: Sqlite.Statement<[number]>;
   readonly #storeProgress: Sqlite.Statement<[string, number]>;
   #lastId: number;
@@ -38,11 +37,9 @@ export class KeyIndex {
 
   constructor(db: Sqlite.Database) {
     this.#rowsAfter = db.prepare("select id, hash from idempotency_keys where id > ? order by id");
-    this.#lookUp = db
-      .prepare<[string], number>("select key_id from key_index where hash = ?")
-      .pluck();
     this.#store = db.prepare(
-      "insert or replace into key_index select ?, id from idempotency_keys where id = ?",
+      `insert or replace into key_index select hash, id from idempotency_keys
+      where id in (select value from json_each(?)) order by hash`,
     );
     this.#isStored = db.prepare("select 1 from idempotency_keys where id = ?");
     this.#storeProgress = db.prepare("insert or replace into key_index_progress values (?, ?)");
@@ -68,8 +65,8 @@ export class KeyIndex {
     }
   }
 
-  find(hash: string): number | undefined {
-    return this.#sliceOf(hash).unindexed.get(hash) ?? this.#lookUp.get(hash);
+  findUnindexed(hash: string): number | undefined {
+    return this.#sliceOf(hash).unindexed.get(hash);
   }
 
   /** Notes a row that was just appended. */
@@ -87,7 +84,7 @@ export class KeyIndex {
     const slice = [...this.#slices.values()].reduce((a, b) =>
       b.indexedThrough < a.indexedThrough ? b : a,
     );
-    for (const [hash, id] of slice.unindexed) this.#store.run(hash, id);
+    this.#store.run(JSON.stringify([...slice.unindexed.values()]));
     this.#storeProgress.run(slice.name, this.#lastId);
     slice.unindexed.clear();
     slice.indexedThrough = this.#lastId;

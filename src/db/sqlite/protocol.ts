@@ -1,24 +1,14 @@
 import type { MessagePort } from "node:worker_threads";
-import type { AnyRow, DatabaseFault, Statement } from "../engine.ts";
+import type { DatabaseFault, Statement } from "../engine.ts";
 
-/** Runs once, with `values` as `$1`, `$2`… */
-export interface PlainStatement extends Statement {
-  readonly bulk?: undefined;
+export interface SqliteStatement extends Statement {
+  /** Its values are bound to `?`, and not to `$1`, `$2`… */
+  readonly isPositional?: boolean;
+  /** It finds or adds idempotency keys, so `KeyIndex` must be up to date. */
+  readonly usesKeys?: boolean;
+  /** The hashes of the keys that it appends, in order. */
+  readonly addsKeys?: readonly string[];
 }
-
-/** `values` holds many rows end to end, `width` values each, bound to `?`. */
-export interface BulkStatement extends Required<Statement> {
-  /** "insert": `sql` ends with VALUES and the rows follow it. "each": it runs once for each row. */
-  readonly bulk: "insert" | "each";
-  readonly width: number;
-  /**
-   * Where each row holds an idempotency key's hash. An insert tells `KeyIndex` of it. Any other
-   * statement is given the key's row id in its place, and is skipped if there is none.
-   */
-  readonly hashAt?: number;
-}
-
-export type SqliteStatement = PlainStatement | BulkStatement;
 
 export interface WorkerOptions {
   readonly path: string;
@@ -31,8 +21,14 @@ export interface WorkerData extends WorkerOptions {
 
 export type WorkerRequest = readonly SqliteStatement[] | "abandon" | "close";
 
+/** Arrays cross to another thread in half the time that objects take. `columns` is JSON. */
+export type Result = readonly [columns: string, rows: readonly unknown[][]] | null;
+
 export type WorkerReply =
-  { readonly rows: AnyRow[][] } | { readonly fault: DatabaseFault; readonly message: string };
+  | { readonly results: readonly Result[] }
+  | { readonly fault: DatabaseFault; readonly message: string };
 
 export const BEGIN = "begin immediate";
 export const COMMIT = "commit";
+/** A function in SQL that gives the row id for a hash that `KeyIndex` has only in memory. */
+export const UNINDEXED_KEY = "unindexed_key";

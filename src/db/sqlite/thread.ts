@@ -5,7 +5,7 @@ import {
   Worker,
 } from "node:worker_threads";
 import { type AnyRow, DatabaseError } from "../engine.ts";
-import type { WorkerData, WorkerOptions, WorkerReply, WorkerRequest } from "./protocol.ts";
+import type { Result, WorkerData, WorkerOptions, WorkerReply, WorkerRequest } from "./protocol.ts";
 
 // The same file from `src` and from `dist`, as stripping types would slow each thread's start.
 const WORKER_URL = new URL("../../../dist/db/sqlite/worker.js", import.meta.url);
@@ -51,7 +51,7 @@ export class SqliteThread {
       if (this.#exitReason) throw new DatabaseError("unavailable", this.#exitReason);
       this.#worker.postMessage(request);
       this.#pending.push((reply) => {
-        if ("rows" in reply) resolve(reply.rows);
+        if ("results" in reply) resolve(reply.results.map(rowsOf));
         else reject(new DatabaseError(reply.fault, reply.message));
       });
     });
@@ -66,4 +66,18 @@ export class SqliteThread {
     this.#worker.postMessage("close" satisfies WorkerRequest);
     return this.#exited;
   }
+}
+
+type RowMaker = (values: readonly unknown[]) => AnyRow;
+const rowMakers = new Map<string, RowMaker>();
+
+function rowsOf(result: Result): AnyRow[] {
+  return result ? result[1].map(rowMakers.getOrInsertComputed(result[0], rowMakerFor)) : [];
+}
+
+/** A wide object that is filled in a loop becomes a hash table, and slows all that reads it. */
+function rowMakerFor(columns: string): RowMaker {
+  const names: string[] = JSON.parse(columns);
+  const fields = names.map((name, at) => `${JSON.stringify(name)}: values[${at}]`);
+  return new Function("values", `return {${fields}}`) as RowMaker;
 }

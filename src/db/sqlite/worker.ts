@@ -1,6 +1,6 @@
 // Serves one connection on its own thread, so that syncs and long reads never block the event loop.
 import { parentPort, workerData } from "node:worker_threads";
-import type { AnyRow, DatabaseFault } from "../engine.ts";
+import type { DatabaseFault } from "../engine.ts";
 import { Connection } from "./connection.ts";
 import {
   COMMIT,
@@ -19,23 +19,23 @@ parentPort?.on("message", (request: WorkerRequest) => {
     parentPort?.close();
   } else if (request === "abandon") {
     connection.rollBack();
-    replies.postMessage({ rows: [] } satisfies WorkerReply);
+    replies.postMessage({ results: [] } satisfies WorkerReply);
   } else {
     replies.postMessage(runAll(request));
   }
 });
 
 function runAll(statements: readonly SqliteStatement[]): WorkerReply {
-  const rows: AnyRow[][] = [];
+  const results = [];
   for (const statement of statements) {
     try {
-      rows.push(connection.run(statement));
+      results.push(connection.run(statement));
     } catch (error) {
       const { code = "", message } = error as NodeJS.ErrnoException;
       return { fault: faultOf(code, statement), message };
     }
   }
-  return { rows };
+  return { results };
 }
 
 function faultOf(code: string, { sql }: SqliteStatement): DatabaseFault {
