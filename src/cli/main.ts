@@ -1,9 +1,11 @@
 #!/usr/bin/env node
 import { DatabaseError } from "../db/engine.ts";
 import { InputError } from "../support/input-error.ts";
-import { createProgram } from "./program.ts";
+import { restartTuned } from "./runtime.ts";
 
-const program = createProgram();
+// Before the rest is loaded, so that it is loaded once.
+if (process.argv.includes("serve")) restartTuned();
+const program = (await import("./program.ts")).createProgram();
 
 try {
   await program.parseAsync();

@@ -1,4 +1,3 @@
-import { setFlagsFromString } from "node:v8";
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { createLogger, LOG_LEVELS, type LogLevel, oncePerTurn } from "../../support/log.ts";
 import { type CommonOptions, print } from "../command.ts";
@@ -39,9 +38,6 @@ export function addServeCommand(program: Command): void {
 }
 
 async function serve(command: Command, options: ServeOptions): Promise<void> {
-  // A request outlives a collection or two while it waits for its commit. V8 may take that for a
-  // long life and allocate all later ones in old space, which costs a fifth of the throughput.
-  setFlagsFromString("--no-allocation-site-pretenuring");
   // Every signal is caught, not just the first: a terminal and npm both pass on one Ctrl-C.
   const signalled = new Promise((resolve) => process.on("SIGTERM", resolve).on("SIGINT", resolve));
   // A log that cannot be written, as on a full disk, must not stop the sending.
