@@ -19,7 +19,7 @@ const keepLocations = {
 
 rmSync("dist", { recursive: true, force: true });
 await build({
-  entryPoints: ["src/cli/main.ts", "src/db/sqlite/worker.ts"],
+  entryPoints: ["src/cli/main.ts", "src/db/sqlite/worker.ts", "src/providers/calls/worker.ts"],
   outdir: "dist",
   chunkNames: "chunks/[name]-[hash]",
   bundle: true,

@@ -99,7 +99,7 @@ export async function startGateway(options: GatewayOptions): Promise<Gateway> {
     await Promise.all([
       db.close(),
       poster.close(),
-      ...providers.map(({ provider }) => provider.close()),
+      ...providers.map(({ provider }) => provider.close?.()),
     ]);
   }
 

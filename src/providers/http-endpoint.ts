@@ -1,17 +1,20 @@
-import { Pool } from "undici";
-import { type HttpAnswer, type HttpResult, POOL_OPTIONS, postOnce } from "../support/http-post.ts";
+import { Client } from "undici";
+import { type HttpAnswer, type HttpResult, POOL_OPTIONS } from "../support/http-post.ts";
+import { callThread } from "./calls/thread.ts";
 
-export type { HttpAnswer, HttpResult };
+export type { HttpAnswer };
 
-/** The connections to one provider. */
+/** Where one provider is called. Its connections close by themselves when idle. */
 export class HttpEndpoint {
-  readonly #pool: Pool;
+  readonly #origin: string;
   readonly #pathPrefix: string;
 
   constructor(baseUrl: string) {
     const { origin, pathname } = new URL(baseUrl);
     this.#pathPrefix = pathname.replace(/\/$/, "");
-    this.#pool = new Pool(origin, POOL_OPTIONS);
+    this.#origin = origin;
+    // Started now, so that the first message does not wait for it.
+    callThread();
   }
 
   post(
@@ -20,7 +23,8 @@ export class HttpEndpoint {
     body: string,
     deadlineMs: number,
   ): Promise<HttpResult> {
-    return postOnce(this.#pool, { path: this.#pathPrefix + path, headers, body }, deadlineMs);
+    const post = { origin: this.#origin, path: this.#pathPrefix + path, headers, body };
+    return callThread().post(post, deadlineMs);
   }
 
   /** GETs something that needs our credentials. `alsoFine` matches a refusal that proves them good. */
@@ -30,9 +34,10 @@ export class HttpEndpoint {
     timeoutMs: number,
     alsoFine?: RegExp,
   ): Promise<string | undefined> {
+    const client = new Client(this.#origin, POOL_OPTIONS);
     try {
       const signal = AbortSignal.timeout(timeoutMs);
-      const { statusCode, body } = await this.#pool.request({
+      const { statusCode, body } = await client.request({
         method: "GET",
         path: this.#pathPrefix + path,
         headers,
@@ -43,17 +48,14 @@ export class HttpEndpoint {
       return `It answers ${statusCode}.${statusCode < 500 ? " Check its credentials and settings." : ""}`;
     } catch (error) {
       return `It does not answer (${(error as Error).message}).`;
+    } finally {
+      await client.destroy();
     }
-  }
-
-  close(): Promise<void> {
-    return this.#pool.destroy();
   }
 }
 
 /** `Retry-After`, in seconds or as a date. */
-export function retryAfterMs({ headers }: HttpAnswer): number | undefined {
-  const value = headers["retry-after"] ?? "";
+export function retryAfterMs({ retryAfter: value = "" }: HttpAnswer): number | undefined {
   const delayMs = /^[\d.]+$/.test(value) ? Number(value) * 1000 : Date.parse(value) - Date.now();
   return delayMs > 0 ? Math.ceil(delayMs) : undefined;
 }

@@ -140,7 +140,7 @@ export interface Provider<Message extends Outgoing = Outgoing> {
   };
   /** Logs in, and sends nothing. Says what is wrong, if anything is. */
   check(timeoutMs: number): Promise<string | undefined>;
-  close(): Promise<void>;
+  close?(): Promise<void>;
 }
 
 interface ProviderContext {

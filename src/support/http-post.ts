@@ -4,7 +4,7 @@ import type { Dispatcher } from "undici";
 export interface HttpAnswer {
   readonly kind: "answered";
   readonly status: number;
-  readonly headers: IncomingHttpHeaders;
+  readonly retryAfter: string | undefined;
   /** Undefined when the body was cut short. The status still stands. */
   readonly body: string | undefined;
 }
@@ -52,7 +52,7 @@ class Exchange implements Dispatcher.DispatchHandler {
   readonly #timer: NodeJS.Timeout;
   readonly #chunks: Buffer[] = [];
   #written: Dispatcher.DispatchController | undefined;
-  #head: Pick<HttpAnswer, "status" | "headers"> | undefined;
+  #head: Pick<HttpAnswer, "status" | "retryAfter"> | undefined;
   #ended = false;
 
   constructor(deadlineMs: number, resolve: (result: HttpResult) => void) {
@@ -79,7 +79,7 @@ class Exchange implements Dispatcher.DispatchHandler {
   }
 
   onResponseStart(_: unknown, status: number, headers: IncomingHttpHeaders): void {
-    if (status >= 200) this.#head = { status, headers };
+    if (status >= 200) this.#head = { status, retryAfter: headers["retry-after"] };
   }
 
   onResponseData(_: unknown, chunk: Buffer): void {

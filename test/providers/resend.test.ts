@@ -27,7 +27,6 @@ const toFour = {
 
 function create(settings) {
   const adapter = resend.create(settings, {});
-  onTestFinished(() => adapter.close());
   return adapter;
 }
 

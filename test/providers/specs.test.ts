@@ -118,7 +118,7 @@ async function sent(vendor, name) {
   const fake = await new VENDORS[vendor].Fake().start();
   const callbackUrl = `${fake.baseUrl}/callbacks/main`;
   const adapter = VENDORS[vendor].type.create(fake.settings, { callbackUrl });
-  onTestFinished(() => Promise.all([adapter.close(), fake.stop()]));
+  onTestFinished(() => Promise.all([adapter.close?.(), fake.stop()]));
   await adapter.send(MESSAGES[vendor][name], performance.now() + 60_000);
   return fake.calls[0];
 }

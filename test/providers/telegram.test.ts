@@ -16,7 +16,7 @@ const message = {
 async function startAdapter(settings = {}) {
   const fake = await new FakeTelegram().start();
   const adapter = telegram.create({ ...fake.settings, ...settings }, {});
-  onTestFinished(() => Promise.all([adapter.close(), fake.stop()]));
+  onTestFinished(() => fake.stop());
   const send = (changes) => adapter.send({ ...message, ...changes }, performance.now() + 60_000);
   return { fake, send, read: adapter.readCallback };
 }

@@ -12,7 +12,7 @@ const message = { attempt, type: "sms", from, to, body: "Hello", mediaUrls: [] }
 async function startAdapter(settings = {}, context = { callbackUrl }) {
   const fake = await new FakeTelnyx().start();
   const adapter = telnyx.create({ ...fake.settings, ...settings }, context);
-  onTestFinished(() => Promise.all([adapter.close(), fake.stop()]));
+  onTestFinished(() => fake.stop());
   const send = (changes) => adapter.send({ ...message, ...changes }, performance.now() + 60_000);
   return { fake, send, read: adapter.readCallback };
 }

@@ -17,7 +17,7 @@ async function startAdapter(changeUrl = (url) => url) {
     { ...fake.settings, baseUrl: changeUrl(fake.settings.baseUrl) },
     {},
   );
-  onTestFinished(() => Promise.all([adapter.close(), fake.stop()]));
+  onTestFinished(() => fake.stop());
   return { fake, send: (withinMs) => adapter.send(message, performance.now() + withinMs) };
 }
 

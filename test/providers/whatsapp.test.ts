@@ -17,7 +17,7 @@ const message = {
 async function startAdapter(settings) {
   const fake = await new FakeWhatsApp().start();
   const adapter = whatsapp.create({ ...fake.settings, ...settings }, {});
-  onTestFinished(() => Promise.all([adapter.close(), fake.stop()]));
+  onTestFinished(() => fake.stop());
   const send = (changes) => adapter.send({ ...message, ...changes }, performance.now() + 60_000);
   return { fake, adapter, send, read: adapter.readCallback };
 }

@@ -40,6 +40,9 @@ class ReusedWorker extends EventEmitter {
 
 // This file runs again before each file of tests.
 if (!Worker.reuses) {
-  threads.Worker = ReusedWorker;
+  threads.Worker = new Proxy(ReusedWorker, {
+    construct: (_, [url, options]) =>
+      new (String(url).includes("/sqlite/") ? ReusedWorker : Worker)(url, options),
+  });
   syncBuiltinESMExports();
 }

@@ -62,7 +62,7 @@ async function diagnose(options: CommonOptions & { readonly publicUrl?: string }
   } finally {
     await Promise.all([
       db?.close(),
-      ...(configured?.providers.map(({ provider }) => provider.close()) ?? []),
+      ...(configured?.providers.map(({ provider }) => provider.close?.()) ?? []),
     ]);
   }
 }

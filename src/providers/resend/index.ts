@@ -53,7 +53,6 @@ export const resend: ProviderType<typeof ResendSettings, OutgoingEmail> = {
       // A key that may only send is refused here, in words of its own.
       check: (timeoutMs) =>
         endpoint.check("/domains", usualHeaders, timeoutMs, /restricted_api_key/),
-      close: () => endpoint.close(),
     };
   },
 };

@@ -12,7 +12,6 @@ export const sandbox: ConfiguredProvider = {
   provider: {
     send: async (message) => outcomeOf(message),
     check: async () => undefined,
-    close: async () => {},
   },
 };
 

@@ -40,7 +40,6 @@ export const telegram: ProviderType<typeof TelegramSettings, OutgoingText> = {
       },
       readCallback: secret && ((callback) => readUpdate(callback, secret)),
       check: (timeoutMs) => endpoint.check(`/bot${botToken}/getMe`, HEADERS, timeoutMs),
-      close: () => endpoint.close(),
     };
   },
 };

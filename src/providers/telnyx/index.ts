@@ -46,7 +46,6 @@ export const telnyx: ProviderType<typeof TelnyxSettings, OutgoingText> = {
       },
       readCallback: receipts && ((callback) => readCallback(callback, receipts.key, Date.now())),
       check: (timeoutMs) => endpoint.check("/v2/balance", headers, timeoutMs),
-      close: () => endpoint.close(),
     };
   },
 };

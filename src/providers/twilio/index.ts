@@ -31,7 +31,6 @@ export const twilio: ProviderType<typeof TwilioSettings, OutgoingText> = {
         receipts &&
         ((callback) => readCallback(callback, receipts.callbackUrl, receipts.authToken)),
       check: (timeoutMs) => endpoint.check(`${path}?PageSize=1`, headers, timeoutMs),
-      close: () => endpoint.close(),
     };
   },
 };

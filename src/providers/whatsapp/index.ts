@@ -40,7 +40,6 @@ export const whatsapp: ProviderType<typeof WhatsAppSettings, OutgoingText> = {
       readCallback: appSecret ? (callback) => readCallback(callback, appSecret) : undefined,
       readHandshake: verifyToken ? (query) => readHandshake(query, verifyToken) : undefined,
       check: (timeoutMs) => endpoint.check(`/${apiVersion}/${phoneNumberId}`, headers, timeoutMs),
-      close: () => endpoint.close(),
     };
   },
 };
