@@ -1,7 +1,7 @@
 import { findAccount } from "../accounts/accounts.ts";
 import { CHANNELS } from "../accounts/sender-addresses.ts";
 import type { Reader } from "../db/reader.ts";
-import { eraseAll } from "../privacy/erase.ts";
+import { erase } from "../privacy/erase.ts";
 import { exportTraces } from "../privacy/export.ts";
 import { personAt, startSearch } from "../privacy/traces.ts";
 import { readAddressList } from "../recipients/address-list.ts";
@@ -102,16 +102,12 @@ export async function importOptOuts(
 
 export async function exportRecipient(admin: Admin, input: OfAddress) {
   const person = await find(admin, input);
-  const finishSearch = await startSearch(admin.db, person);
-  return exportTraces(admin.db, person, await finishSearch(admin.db));
+  const search = await startSearch(admin.db, person);
+  return exportTraces(admin.db, person, await search.finish(admin.db));
 }
 
 export async function eraseRecipient(admin: Admin, input: OfAddress) {
-  const person = await find(admin, input);
-  const finishSearch = await startSearch(admin.db, person);
-  return admin.db.transaction([person.account_id], async (tx) =>
-    (await eraseAll(tx, person, await finishSearch(tx)))(),
-  );
+  return erase(admin.db, await find(admin, input));
 }
 
 async function find({ db }: Admin, { account, address: typed }: OfAddress): Promise<Contact> {

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Database } from "../db/database.ts";
 import { query } from "../db/query.ts";
 import type { Transaction } from "../db/transaction.ts";
@@ -9,7 +10,12 @@ import { type Contact, contactOf, OptOuts } from "../recipients/opt-outs.ts";
 import { Subscribers } from "../webhooks/subscribers.ts";
 import { blankMessage } from "./blank.ts";
 import { PERSONAL, REPLY_TEXT, scrubAnswer, scrubEvent } from "./scrub.ts";
-import { startSearch, type Traces } from "./traces.ts";
+import { type Items, loadItems, startSearch, type Traces } from "./traces.ts";
+
+/** The updates and messages of one commit. This many hold the lock for some 40 ms. */
+const STEP_ITEMS = 500;
+/** Lets another process take SQLite's lock, which it tries for each millisecond. */
+const STEP_PAUSE_MS = 3;
 
 interface RepliesErased {
   readonly whatsAppReplies: number;
@@ -22,22 +28,34 @@ export interface WhatsAppErasure extends RepliesErased {
   readonly firstErasedAtMs: number;
 }
 
-export interface Erasure extends RepliesErased {
-  readonly updates: number;
+const NO_ITEMS = {
+  updates: 0,
   /** Of every kind, and from either API. */
-  readonly messages: number;
-  readonly emailAttempts: number;
-  readonly paidSends: number;
-  readonly links: number;
-  readonly cancelledSends: number;
-  readonly storedAnswers: number;
+  messages: 0,
+  emailAttempts: 0,
+  paidSends: 0,
+  links: 0,
+  cancelledSends: 0,
+  storedAnswers: 0,
+  webhookEvents: 0,
+  whatsAppReplies: 0,
+};
+
+type ItemCounts = Readonly<typeof NO_ITEMS>;
+
+export interface Erasure extends RepliesErased, ItemCounts {
   readonly stopsKept: number;
   readonly suppressionsKept: number;
   readonly wasKnown: boolean;
 }
 
 /** Reads all that it needs, and gives the function that does the writing. */
-type Eraser<Report> = (tx: Transaction, person: Contact, traces: Traces) => Promise<() => Report>;
+type Eraser<Report> = (
+  tx: Transaction,
+  person: Contact,
+  traces: Traces,
+  earlier?: ItemCounts,
+) => Promise<() => Report>;
 
 /** Each erasure is an operation of its own, so that it sees what the one before it left. */
 export async function erasing<Report>(
@@ -45,32 +63,62 @@ export async function erasing<Report>(
   person: Contact,
   eraser: Eraser<Report>,
 ): Promise<KeyedOperation<undefined, Report>> {
-  const finishSearch = await startSearch(db, person);
+  const search = await startSearch(db, person);
   return keyed(
     async (_reader, _inputs, locked): Promise<Desk<undefined, Report>> => {
       const tx = await locked;
-      return { admit: await eraser(tx, person, await finishSearch(tx)) };
+      return { admit: await eraser(tx, person, await search.finish(tx)) };
     },
     { does: "stop" },
   );
 }
 
-/** Opt-outs stay as keyed hashes, and the ledger holds nothing personal. */
-export const eraseAll: Eraser<Erasure> = async (tx, person, traces) => {
-  const { account_id } = person;
-  const { updates, messages, verifications, contacts, addresses } = traces;
-  const contactIds = contacts.map(({ id }) => id);
+export async function erase(db: Database, person: Contact): Promise<Erasure> {
+  const search = await startSearch(db, person);
+  const earlier = await eraseMost(db, person, search.found);
+  return db.transaction([person.account_id], async (tx) =>
+    (await eraseAll(tx, person, await search.finish(tx), earlier))(),
+  );
+}
+
+/**
+ * Erases all but one step's worth of their items, in commits that let sends through. Whatever leads
+ * from the person to an item stays until the last commit, so a repeat finishes what a crash left.
+ */
+async function eraseMost(db: Database, person: Contact, found: Set<string>): Promise<ItemCounts> {
+  const updates = await db.rowsBy("updates", "recipient_id", [person.id], ["id"]);
+  // The newest go first, as they are the likeliest to be still queued.
+  const ids = [...found, ...updates.map(({ id }) => id)].sort();
+  let counts: ItemCounts = NO_ITEMS;
+  while (ids.length > STEP_ITEMS) {
+    const stepIds = ids.splice(-STEP_ITEMS);
+    const step = await db.transaction([person.account_id], async (tx) => {
+      const items = await loadItems(tx, person, stepIds);
+      return { ...items, counts: (await eraseItems(tx, person, items, counts))() };
+    });
+    counts = step.counts;
+    for (const { message } of step.messages) found.delete(message.id);
+    await sleep(STEP_PAUSE_MS);
+  }
+  return counts;
+}
+
+/** Each goes with the events and stored answers that tell of it, or of one of `otherIds`. */
+async function eraseItems(
+  tx: Transaction,
+  { account_id }: Contact,
+  items: Items,
+  earlier: ItemCounts,
+  otherIds: readonly string[] = [],
+): Promise<() => ItemCounts> {
+  const { updates, messages, addresses } = items;
+  const updateIds = updates.map(({ id }) => id);
   const messageIds = new Set(messages.map(({ message }) => message.id));
-  const subjectIds = [person.id, ...messageIds, ...updates.map(({ id }) => id)];
-  const [optOuts, events, subscribers, dropMeters] = await Promise.all([
-    tx.rowsBy("opt_outs", "id", contactIds),
+  const subjectIds = [...otherIds, ...messageIds, ...updateIds];
+  const [events, subscribers, mentions] = await Promise.all([
     tx.rowsBy("webhook_deliveries", "subject_id", subjectIds),
     Subscribers.load(tx, [account_id]),
-    loadReplyMeters(tx, contacts),
-  ]);
-  const mentions = await tx.rowsBy("key_mentions", "item_id", [
-    ...subjectIds,
-    ...verifications.map(({ id }) => id),
+    tx.rowsBy("key_mentions", "item_id", subjectIds, ["key_hash"]),
   ]);
   const answers = await tx.rowsBy("idempotency_keys", "hash", [
     ...mentions.map(({ key_hash }) => key_hash),
@@ -81,7 +129,40 @@ export const eraseAll: Eraser<Erasure> = async (tx, person, traces) => {
     const cancelled = messages.filter((tracked) =>
       blankMessage(tx, subscribers, tracked, addresses),
     );
-    tx.execute(query.deleteFrom("updates").where("recipient_id", "=", person.id));
+    tx.deleteBy("updates", "id", updateIds);
+    const nudges = messages.filter(({ message }) => message.purpose === "nudge");
+    const emails = nudges.filter(({ message }) => message.type === "email");
+    const counts: typeof NO_ITEMS = {
+      updates: updates.length,
+      messages: messages.length,
+      emailAttempts: emails.flatMap(({ attempts }) => attempts).length,
+      paidSends: nudges.length - emails.length,
+      links: nudges.length,
+      cancelledSends:
+        cancelled.length + updates.filter((update) => armedOf(update).escalation).length,
+      storedAnswers: answers.filter((answer) => scrubAnswer(tx, answer, addresses, messageIds))
+        .length,
+      webhookEvents: events.filter((event) => scrubEvent(tx, event, addresses, PERSONAL)).length,
+      whatsAppReplies: whatsAppRepliesIn(items).length,
+    };
+    for (const name of Object.keys(counts) as (keyof ItemCounts)[]) counts[name] += earlier[name];
+    return counts;
+  };
+}
+
+/** Opt-outs stay as keyed hashes, and the ledger holds nothing personal. */
+export const eraseAll: Eraser<Erasure> = async (tx, person, traces, earlier = NO_ITEMS) => {
+  const { account_id } = person;
+  const { verifications, contacts } = traces;
+  const contactIds = contacts.map(({ id }) => id);
+  const [optOuts, dropMeters, eraseTheRest] = await Promise.all([
+    tx.rowsBy("opt_outs", "id", contactIds),
+    loadReplyMeters(tx, contacts),
+    eraseItems(tx, person, traces, earlier, [person.id, ...verifications.map(({ id }) => id)]),
+  ]);
+
+  return () => {
+    const counts = eraseTheRest();
     tx.execute(query.deleteFrom("recipients").where("id", "=", person.id));
     tx.execute(
       query
@@ -102,24 +183,12 @@ export const eraseAll: Eraser<Erasure> = async (tx, person, traces) => {
 
     const kept = named.filter(({ lifted_at_ms }) => lifted_at_ms === null);
     const suppressions = kept.filter(({ channel }) => channel === "email" || channel === "inbox");
-    const nudges = messages.filter(({ message }) => message.purpose === "nudge");
-    const emails = nudges.filter(({ message }) => message.type === "email");
     return {
-      updates: updates.length,
-      messages: messages.length,
-      emailAttempts: emails.flatMap(({ attempts }) => attempts).length,
-      paidSends: nudges.length - emails.length,
-      links: nudges.length,
-      cancelledSends:
-        cancelled.length + updates.filter((update) => armedOf(update).escalation).length,
-      storedAnswers: answers.filter((answer) => scrubAnswer(tx, answer, addresses, messageIds))
-        .length,
-      webhookEvents: events.filter((event) => scrubEvent(tx, event, addresses, PERSONAL)).length,
-      whatsAppReplies: whatsAppRepliesIn(traces).length,
+      ...counts,
       replyMeters: dropMeters(),
       stopsKept: kept.length - suppressions.length,
       suppressionsKept: suppressions.length,
-      wasKnown: updates.length > 0 || Boolean(traces.directory.find(person)?.email),
+      wasKnown: counts.updates > 0 || Boolean(traces.directory.find(person)?.email),
     };
   };
 };
@@ -158,7 +227,7 @@ export const eraseWhatsApp: Eraser<WhatsAppErasure> = async (tx, person, traces)
   };
 };
 
-const whatsAppRepliesIn = ({ messages }: Traces) =>
+const whatsAppRepliesIn = ({ messages }: Items) =>
   messages.filter(({ message }) => message.purpose === "inbound" && message.type === "whatsapp");
 
 /** Gives the function that drops them, and says how many there were. */

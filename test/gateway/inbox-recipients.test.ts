@@ -14,19 +14,10 @@ import {
 } from "../support/inbox.ts";
 import { subscribe } from "../support/receiver.ts";
 import { onPostgres } from "../support/system.ts";
+import { tablesHolding } from "../support/tables.ts";
 
 const ERASE = `/recipients/${encodeURIComponent(ADA)}/erase`;
 const SECRET = "Confidential diagnosis";
-
-/** The tables in which any of the texts stands, whatever tables there are. */
-async function tablesHolding({ db, database }, texts) {
-  const holding = [];
-  for (const { name } of await db.run(db.dialect.tables)) {
-    const dump = JSON.stringify(await database.sql(`select * from ${name}`));
-    if (texts.some((text) => dump.includes(text))) holding.push(name);
-  }
-  return holding.sort();
-}
 
 test("a number is stored for one recipient, masked, with its first consent", async () => {
   const { api, stranger } = await startInbox();

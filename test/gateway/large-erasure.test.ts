@@ -1,0 +1,54 @@
+import { expect, test } from "vitest";
+import { adminOf } from "../support/admin.ts";
+import { TEXT } from "../support/client.ts";
+import { refuseWrites } from "../support/database-faults.ts";
+import { DAY, times } from "../support/helpers.ts";
+import { ADA, PHONE, PUSH, startInbox } from "../support/inbox.ts";
+import { tablesHolding } from "../support/tables.ts";
+
+const BO = "bo@example.org";
+const SECRET = "Confidential diagnosis";
+const PERSONAL = [ADA, PHONE.slice(1), SECRET];
+
+/** Ada has 594 updates and 600 texts, all still queued. Bo has one update in each of her batches. */
+async function startWithRegular() {
+  const inbox = await startInbox({ inbox: { nudgeDelayMs: DAY } });
+  const { system, api, acme } = inbox;
+  const hers = { ...PUSH, subject: SECRET, recipient_phone: PHONE };
+  const items = [{ ...PUSH, recipient_email: BO }, ...times(99, () => hers)];
+  const pushMany = () => api.do("/messages/batch", { items });
+  await Promise.all(times(6, pushMany));
+  const sendAt = new Date(Date.now() + DAY).toISOString();
+  const text = { ...TEXT, to: PHONE, body: SECRET, tags: [SECRET], sendAt };
+  const messages = times(600, (n) => ({ ...text, idempotencyKey: `text-${n}` }));
+  await acme.post("/messaging/batch", { messages });
+  const admin = await adminOf(system);
+  const erase = () => admin.call("recipient erase", { account: "acme", address: ADA });
+  return { ...inbox, pushMany, erase };
+}
+
+test("an erasure that takes several commits counts everything once, and leaves others alone", async () => {
+  const { system, api, acme, erase } = await startWithRegular();
+  expect((await erase()).body).toMatchObject({
+    updates: 594,
+    messages: 594 + 600,
+    cancelledSends: 594 + 600,
+    storedAnswers: 6 + 600,
+    wasKnown: true,
+  });
+  expect(await tablesHolding(system, PERSONAL)).toEqual([]);
+  expect([await api.count(), await acme.count("status=queued")]).toEqual([6, 6]);
+});
+
+test.for([
+  ["its second commit", "update on messages", "old.type = 'sms'"],
+  ["its last commit", "delete on recipients", "true"],
+])("an erasure that fails at %s says so, and a repeat finishes it", async ([, ...fault]) => {
+  const { system, api, erase } = await startWithRegular();
+  const mend = await refuseWrites(system, ...fault);
+  expect((await erase()).status).toBe(503);
+  expect((await api.read(`/messages?recipient_email=${BO}`)).items).toHaveLength(6);
+  await mend();
+  expect((await erase()).body).toMatchObject({ updates: expect.any(Number), wasKnown: true });
+  expect(await tablesHolding(system, PERSONAL)).toEqual([]);
+});
