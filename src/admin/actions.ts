@@ -39,7 +39,8 @@ const READS = {
   "webhook list": webhooks.list,
   "webhook deliveries": webhooks.deliveries,
   "sandbox list": sandbox.list,
-  audit: ({ db }: Admin, _: object) => audit(db),
+  // A command has its readers to itself.
+  audit: ({ db, via }: Admin, _: object) => audit(db, via === "command" ? 2 : 1),
 };
 
 const WRITES = {

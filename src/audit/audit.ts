@@ -1,3 +1,4 @@
+import { Readable } from "node:stream";
 import { sql } from "kysely";
 import { query } from "../db/query.ts";
 import type { Reader } from "../db/reader.ts";
@@ -19,20 +20,26 @@ export interface Audit {
   readonly messages: Readonly<Record<string, number>>;
 }
 
-/** Checks the promise against the stored rows alone. */
-export async function audit(reader: Reader): Promise<Audit> {
+/**
+ * Checks the promise against the stored rows alone. Each check holds a reader for long, so more
+ * `atOnce` than there are readers to spare would keep look-ups and the dispatcher waiting.
+ */
+export async function audit(reader: Reader, atOnce = 1): Promise<Audit> {
   const { name } = reader.dialect;
   const invariants = INVARIANTS.filter(({ onlyOn = name }) => onlyOn === name);
-  const [checks, counts] = await Promise.all([
-    Promise.all(invariants.map((invariant) => check(reader, invariant))),
-    reader.all(
-      query
-        .selectFrom("messages")
-        .select((row) => ["status", row.fn.countAll<number>().as("count")])
-        .groupBy("status")
-        .orderBy("status"),
-    ),
-  ]);
+  const checks: Check[] = await Readable.from(invariants)
+    .map((invariant) => check(reader, invariant), {
+      concurrency: atOnce,
+      highWaterMark: invariants.length,
+    })
+    .toArray();
+  const counts = await reader.all(
+    query
+      .selectFrom("messages")
+      .select((row) => ["status", row.fn.countAll<number>().as("count")])
+      .groupBy("status")
+      .orderBy("status"),
+  );
   return {
     ok: checks.every(({ violations }) => violations === 0),
     checks,
