@@ -6,10 +6,10 @@ import { query } from "../db/query.ts";
 import type { Reader } from "../db/reader.ts";
 import type { Row } from "../db/tables.ts";
 import { hashKey } from "../idempotency/keys.ts";
-import { type HistoryFilter, matching } from "../messages/history.ts";
+import { type HistoryFilter, idRangeOf, matching } from "../messages/history.ts";
 import type { Message } from "../messages/message.ts";
 import { RECIPIENT_ADDRESSES } from "../recipients/addresses.ts";
-import { DAY_MS, MINUTE_MS, SECOND_MS } from "../support/clock.ts";
+import { DAY_MS, SECOND_MS } from "../support/clock.ts";
 import { AFTER_ALL_IDS, firstIdAt } from "../support/ids.ts";
 
 export const SEARCH_FIELDS = ["id", "key", "recipient", "tag"] as const;
@@ -23,6 +23,7 @@ const SEND_KEYS_MS = 90 * DAY_MS;
 
 /** Read in some 50 ms. */
 const STRETCH_ROWS = 50_000;
+const SHORT_STRETCH_PAGES = 4;
 const IDS = /(?<=^|"(?:messageId|verificationId|id)":")(?:msg|upd|ver)_[0-9A-Z]{26}(?=$|")/g;
 
 export interface Search {
@@ -156,29 +157,20 @@ async function tagged(reader: Reader, search: Search) {
   const newest = await reader.first(sql<{ id: string | null }>`
     select max((
       select max(message_id) from message_tags
-      where account_id = accounts.id and label = ${tag} and message_id < ${upperBoundOf(filter)}
+      where account_id = accounts.id and label = ${tag} and message_id < ${idRangeOf(filter).beforeId}
     )) as id from accounts where accounts.id in (${sql.join(accountIds)})`);
   if (!newest?.id) return false;
   return inStretch(reader, search, { ...filter, tag, beforeId: newest.id + AFTER_ALL_IDS });
 }
 
-/** An id may run a little ahead of its message's time. */
-function upperBoundOf({ beforeId = AFTER_ALL_IDS, untilMs }: HistoryFilter): string {
-  const untilId =
-    untilMs === undefined ? AFTER_ALL_IDS : firstIdAt("msg", Math.max(0, untilMs) + MINUTE_MS);
-  return beforeId < untilId ? beforeId : untilId;
-}
-
+/** A short stretch comes first: finding where a long one ends costs more than a page of common matches. */
 async function inStretch(reader: Reader, { accountIds, limit }: Search, filter: HistoryFilter) {
-  const beforeId = upperBoundOf(filter);
-  const sinceId = firstIdAt("msg", Math.max(0, filter.sinceMs ?? 0));
-  const floor = await idAt(reader, STRETCH_ROWS, { beforeId, sinceId });
-  return newestOf(
-    reader,
-    matching(accountIds, { ...filter, beforeId }, floor ?? sinceId),
-    limit,
-    floor,
-  );
+  async function within(rows: number) {
+    const floor = await idAt(reader, rows, idRangeOf(filter));
+    return newestOf(reader, matching(accountIds, filter, floor), limit, floor);
+  }
+  const near = await within(limit * SHORT_STRETCH_PAGES);
+  return near.ids.length > limit || near.floor === undefined ? near : within(STRETCH_ROWS);
 }
 
 /** The id that lies this many messages back, if there are that many. */

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { RECIPIENT, SENDER } from "../support/client.ts";
-import { DAY } from "../support/helpers.ts";
+import { RECIPIENT, SENDER, TEXT } from "../support/client.ts";
+import { DAY, times } from "../support/helpers.ts";
 import { startWithAccount } from "../support/system.ts";
 
 const TIME = expect.stringMatching(/^\d{4}-\d\d-\d\dT[\d:.]+Z$/);
@@ -105,7 +105,27 @@ test("history is newest first, paged and filtered", async () => {
   expect(await list("")).toMatchObject({ page: 1, limit: 50 });
   expect(await list("limit=500")).toMatchObject({ limit: 100 });
   expect(await list("limit=3&page=2")).toMatchObject({ messages: [{ body: "a" }], total: 4 });
+  expect(await list("limit=2&page=2")).toMatchObject({ messages: [{}, {}], total: 4 });
   expect(await list("page=999999999")).toMatchObject({ messages: [], total: 4 });
+});
+
+test("history finds an account's queued and unknown messages, in a short queue and in a long one", async () => {
+  const { system, twilio, acme } = await startWithAccount();
+  const other = await system.account({ name: "other", sender: "+14155550199" });
+  twilio.next((call) => call.hangUp());
+  const unknown = await acme.accept();
+  await system.drain();
+  const sendAt = new Date(Date.now() + DAY).toISOString();
+  const queued = await acme.accept({ sendAt });
+  const messages = times(700, () => ({ ...TEXT, from: "+14155550199", sendAt }));
+  for (const waiting of [700, 1400, 2100]) {
+    await other.post("/messaging/batch", { messages });
+    expect(await other.count("status=queued")).toBe(waiting);
+    for (const [status, messageId] of Object.entries({ queued, unknown })) {
+      const { body } = await acme.get(`/messaging/messages?status=${status}`);
+      expect(body).toMatchObject({ messages: [{ messageId }], total: 1 });
+    }
+  }
 });
 
 test("a bad filter gets a 400 that names it", async () => {
