@@ -110,8 +110,10 @@ async function copyRows(
       return await target.transaction([], async (tx) => {
         await clear(tx, label);
         let count = 0;
+        let writing = Promise.resolve();
         for (const table of tables) {
           for await (const rows of snapshot.rowsOf(table)) {
+            await writing;
             for (const row of rows) {
               // SQLite numbers its keys, and finds them through an index that it rebuilds as they go in.
               const { id: _, ...key } = table === "idempotency_keys" ? row : {};
@@ -121,7 +123,9 @@ async function copyRows(
               );
             }
             count += rows.length;
-            await tx.flush();
+            // The next batch is read while this one is written. A failure also fails all after it.
+            writing = tx.flush();
+            writing.catch(() => {});
           }
         }
         for (const statement of SERIAL.flatMap((table) => tx.dialect.catchUpSerial(table)))
