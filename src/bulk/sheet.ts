@@ -4,7 +4,7 @@ import { stat } from "node:fs/promises";
 import { Writable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
-import { CsvError, parse } from "csv-parse";
+import { CsvError, type Parser, parse } from "csv-parse";
 import type { AddressForm } from "../recipients/addresses.ts";
 import {
   type AddressIn,
@@ -69,11 +69,25 @@ export async function readSheet(
     delimiter: layout.delimiter,
     max_record_size: MAX_ROW_CHARACTERS,
   });
+  expectAnyWidth(parser);
   await pipeline(createReadStream(file), parser, rows).catch((error) => {
     if (!(error instanceof CsvError)) throw error;
     throw new InputError(
       `${file} is not valid CSV, from about line ${nextLine}. Is a quote left open?`,
     );
+  });
+}
+
+/**
+ * Even when told to allow them, csv-parse builds an error for each row that is not as wide as the
+ * first, so a title made every row under it several times slower. It has no option against that.
+ * Should a release rename what this touches, only the speed is lost.
+ */
+function expectAnyWidth(parser: Parser): void {
+  const state: { record?: unknown[] } = Reflect.get(parser, "state") ?? {};
+  Object.defineProperty(state, "expectedRecordLength", {
+    get: () => state.record?.length,
+    set() {},
   });
 }
 
