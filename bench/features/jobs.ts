@@ -77,10 +77,12 @@ export const JOBS = {
     ),
     1,
   ),
-  "Export of all messages": whileSending(
-    async ({ get, size }) =>
-      (await get("/admin/message/list?format=csv")).split("\n").length > size,
-  ),
+  "Export of all messages": whileSending(async ({ stream, size }) => {
+    let lines = 0;
+    for await (const chunk of await stream("/admin/message/list?format=csv"))
+      lines += chunk.toString("latin1").split("\n").length - 1;
+    return lines > size;
+  }),
   "Export of a recipient": each(
     async ({ post, updates }) =>
       (await post("/admin/recipient/export", { account: "bench", address: updates.pop().email }))
@@ -108,6 +110,12 @@ export const JOBS = {
     },
     ({ messages }) => messages > 0,
   ),
+  "Export of the regular's N/10 updates": whileSending(async ({ stream, size }) => {
+    const input = { account: "bench", address: REGULAR };
+    let bytes = 0;
+    for await (const chunk of await stream("/admin/recipient/export", input)) bytes += chunk.length;
+    return bytes > size;
+  }),
   "Erasure of the regular's N/10 updates": whileSending(async (scene) =>
     isRegulars((await scene.post(`/api/v1/recipients/${REGULAR}/erase`)).messages_deleted, scene),
   ),

@@ -3,6 +3,7 @@ import assert from "node:assert";
 import { randomUUID } from "node:crypto";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { request } from "undici";
 import { ACCOUNT_SID, AUTH_TOKEN } from "../../test/fakes/twilio.ts";
 import { Client } from "../../test/support/client.ts";
 import { freePort } from "../../test/support/ports.ts";
@@ -62,6 +63,17 @@ export async function openSite(database) {
     },
     get: (path) => site.call("GET", path),
     post: (path, content) => site.call("POST", path, content),
+
+    /** For an answer of the admin API so large that holding it would stall this process. */
+    async stream(path, content) {
+      const { statusCode, body } = await request(url + path, {
+        method: content ? "POST" : "GET",
+        headers: { authorization: `Bearer ${token}`, "content-type": "application/json" },
+        body: JSON.stringify(content),
+      });
+      assert.equal(statusCode, 200, path);
+      return body;
+    },
 
     async serve(credential) {
       env.SENDONCE_ACCESS_KEY_ID = credential.accessKeyId;
