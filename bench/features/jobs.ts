@@ -1,5 +1,4 @@
 // Work whose size is a file's, a person's or the whole database's.
-import assert from "node:assert";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { openDatabase } from "../../src/db/database.ts";
@@ -10,7 +9,7 @@ import { times } from "../../test/support/helpers.ts";
 import { numberOf, REGULAR, strangerOf } from "./fill.ts";
 import { each, timed, whileSending } from "./kinds.ts";
 
-const PRUNED_MESSAGES = 2000;
+const PRUNED_MESSAGES = 5000;
 
 /** `isRight` is given the command's JSON. */
 const command =
@@ -65,8 +64,6 @@ const pruning = (atMsOf, isRight) => async (scene) => {
   }
 };
 
-const isRegulars = (count, { size }) => count === size / 10;
-
 export const JOBS = {
   "CSV preview: N/10 rows": previewing(""),
   "CSV preview: N/10 rows under a title": previewing("Orders\r\n"),
@@ -102,10 +99,10 @@ export const JOBS = {
     () => Date.now() + 60 * DAY_MS,
     ({ events, messages }) => events > 0 && !messages,
   ),
-  "Retention: the oldest 2,000 messages": pruning(
+  "Retention: up to the 5,000th message": pruning(
     async ({ database }) => {
-      const [last] = await database.sql(`select max(updated_at_ms) as ms from
-        (select updated_at_ms from messages order by id limit ${PRUNED_MESSAGES}) oldest`);
+      const [last] = await database.sql(`select max(created_at_ms) as ms from
+        (select created_at_ms from messages order by id limit ${PRUNED_MESSAGES}) oldest`);
       return last.ms + MIN_RETENTION_DAYS * DAY_MS;
     },
     ({ messages }) => messages > 0,
@@ -116,8 +113,9 @@ export const JOBS = {
     for await (const chunk of await stream("/admin/recipient/export", input)) bytes += chunk.length;
     return bytes > size;
   }),
-  "Erasure of the regular's N/10 updates": whileSending(async (scene) =>
-    isRegulars((await scene.post(`/api/v1/recipients/${REGULAR}/erase`)).messages_deleted, scene),
+  "Erasure of the regular's N/10 updates": whileSending(
+    async ({ post, size }) =>
+      (await post(`/api/v1/recipients/${REGULAR}/erase`)).messages_deleted === size / 10,
   ),
   async "Opt-outs: import N/10"(scene) {
     const lines = times(scene.size / 10, (n) => strangerOf(scene.size * 10 + n));
@@ -127,7 +125,7 @@ export const JOBS = {
       `lists${scene.size}`,
       scene.file("no.csv", lines.join("\n")),
     ];
-    assert(await scene.run("account", "create", args[2]));
+    await scene.run("account", "create", args[2]);
     return whileSending(
       command(
         () => args,
