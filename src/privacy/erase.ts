@@ -1,11 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { loadStanding } from "../accounts/authenticator.ts";
 import type { Database } from "../db/database.ts";
+import { isMovingAway } from "../db/gap.ts";
 import { query } from "../db/query.ts";
 import type { Transaction } from "../db/transaction.ts";
+import { KeyBook } from "../idempotency/keys.ts";
 import { replyMeterOf } from "../inbound/answer.ts";
 import { armedOf } from "../inbox/updates.ts";
 import { ERASED } from "../messages/content.ts";
-import { type Desk, type KeyedOperation, keyed } from "../messages/intake.ts";
+import { type Desk, type KeyedRequest, keyed } from "../messages/intake.ts";
 import { type Contact, contactOf, OptOuts } from "../recipients/opt-outs.ts";
 import { Subscribers } from "../webhooks/subscribers.ts";
 import { blankMessage } from "./blank.ts";
@@ -57,20 +60,31 @@ type Eraser<Report> = (
   earlier?: ItemCounts,
 ) => Promise<() => Report>;
 
+type Asker = Pick<KeyedRequest<unknown, unknown>, "caller" | "key">;
+
 /** Each erasure is an operation of its own, so that it sees what the one before it left. */
-export async function erasing<Report>(
-  db: Database,
-  person: Contact,
-  eraser: Eraser<Report>,
-): Promise<KeyedOperation<undefined, Report>> {
+export async function erasing<Report>(db: Database, person: Contact, eraser: Eraser<Report>) {
   const search = await startSearch(db, person);
-  return keyed(
-    async (_reader, _inputs, locked): Promise<Desk<undefined, Report>> => {
-      const tx = await locked;
-      return { admit: await eraser(tx, person, await search.finish(tx)) };
+  let earlier: ItemCounts | undefined;
+  return {
+    operation: keyed(
+      async (_reader, _inputs, locked): Promise<Desk<undefined, Report>> => {
+        const tx = await locked;
+        return { admit: await eraser(tx, person, await search.finish(tx), earlier) };
+      },
+      { does: "stop" },
+    ),
+    /** For a full erasure, before the operation. */
+    async leadUp(asker: Asker): Promise<void> {
+      earlier = await eraseMost(db, person, search.found, (tx) => wouldRun(tx, asker));
     },
-    { does: "stop" },
-  );
+  };
+}
+
+/** A request that is to be refused or replayed must erase nothing on its way there. */
+async function wouldRun(tx: Transaction, { caller, key }: Asker): Promise<boolean> {
+  const [stands, keys] = await Promise.all([loadStanding(tx, [caller]), KeyBook.load(tx, [key])]);
+  return stands(caller, tx.nowMs) && !isMovingAway(tx.gap) && !(key && keys.stored(tx, key));
 }
 
 export async function erase(db: Database, person: Contact): Promise<Erasure> {
@@ -85,7 +99,12 @@ export async function erase(db: Database, person: Contact): Promise<Erasure> {
  * Erases all but one step's worth of their items, in commits that let sends through. Whatever leads
  * from the person to an item stays until the last commit, so a repeat finishes what a crash left.
  */
-async function eraseMost(db: Database, person: Contact, found: Set<string>): Promise<ItemCounts> {
+async function eraseMost(
+  db: Database,
+  person: Contact,
+  found: Set<string>,
+  mayGoOn = async (_: Transaction) => true,
+): Promise<ItemCounts> {
   const updates = await db.rowsBy("updates", "recipient_id", [person.id], ["id"]);
   // The newest go first, as they are the likeliest to be still queued.
   const ids = [...found, ...updates.map(({ id }) => id)].sort();
@@ -93,9 +112,11 @@ async function eraseMost(db: Database, person: Contact, found: Set<string>): Pro
   while (ids.length > STEP_ITEMS) {
     const stepIds = ids.splice(-STEP_ITEMS);
     const step = await db.transaction([person.account_id], async (tx) => {
+      if (!(await mayGoOn(tx))) return undefined;
       const items = await loadItems(tx, person, stepIds);
       return { ...items, counts: (await eraseItems(tx, person, items, counts))() };
     });
+    if (!step) break;
     counts = step.counts;
     for (const { message } of step.messages) found.delete(message.id);
     await sleep(STEP_PAUSE_MS);

@@ -52,3 +52,18 @@ test.for([
   expect((await erase()).body).toMatchObject({ updates: expect.any(Number), wasKnown: true });
   expect(await tablesHolding(system, PERSONAL)).toEqual([]);
 });
+
+test("through the API, a replayed or revoked erasure takes nothing that has come since", async () => {
+  const { system, api, acme, pushMany } = await startWithRegular();
+  const erase = (key) => api.post(`/recipients/${ADA}/erase`, undefined, { key });
+  const first = await erase("once");
+  expect(first.body).toMatchObject({ messages_deleted: 594, queued_jobs_cancelled: 594 + 600 });
+  expect(await tablesHolding(system, PERSONAL)).toEqual([]);
+
+  await Promise.all(times(6, pushMany));
+  expect(await erase("once")).toMatchObject({ replayed: true, text: first.text });
+  const { accessKeyId } = acme.credential;
+  await (await adminOf(system)).do("credential revoke", { accessKeyId });
+  expect((await erase("again")).status).toBe(401);
+  expect(await system.database.sql("select count(*) as n from updates")).toEqual([{ n: 606 }]);
+});

@@ -17,7 +17,7 @@ export function erasureRoutes(addRoute: AddKeyedRoute, db: Database): void {
   addRoute("/recipients/:email/whatsapp/erase", {}, async ({ caller, params }) => {
     const person = parsePerson(db, caller.accountId, IN_PATH, params.email);
     return {
-      operation: await erasing(db, person, eraseWhatsApp),
+      operation: (await erasing(db, person, eraseWhatsApp)).operation,
       input: undefined,
       meaning: person.id,
       answer: (erasure: WhatsAppErasure) =>
@@ -36,7 +36,7 @@ export function erasureRoutes(addRoute: AddKeyedRoute, db: Database): void {
   addRoute("/recipients/:email/erase", { isKeyOptional: true }, async ({ caller, params }) => {
     const person = parsePerson(db, caller.accountId, IN_PATH, params.email);
     return {
-      operation: await erasing(db, person, eraseAll),
+      ...(await erasing(db, person, eraseAll)),
       input: undefined,
       meaning: null,
       subScope: person.id,

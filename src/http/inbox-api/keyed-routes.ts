@@ -16,6 +16,8 @@ type InboxRequest = FastifyRequest<{
 interface Work<Input, Verdict>
   extends Pick<KeyedRequest<Input, Verdict>, "input" | "answer" | "sends"> {
   readonly operation: KeyedOperation<Input, Verdict>;
+  /** Does, in commits of its own, what would make the operation's commit too long. */
+  leadUp?(request: Pick<KeyedRequest<Input, Verdict>, "caller" | "key">): Promise<void>;
   /** What the key binds. */
   readonly meaning: unknown;
   /** Keys clash only within the route, and within this part of it. */
@@ -58,6 +60,7 @@ export function keyedRoutes(app: FastifyInstance, intake: Intake, log: Logger): 
         const { caller, headers } = request;
         const {
           operation,
+          leadUp,
           input,
           answer,
           meaning,
@@ -68,6 +71,7 @@ export function keyedRoutes(app: FastifyInstance, intake: Intake, log: Logger): 
         const policy = { scope: path + subScope, keepMs: DAY_MS, storesRefusals: false };
         const typed = headers["idempotency-key"];
         const key = typed ? bindKey(policy, caller.accountId, typed, meaning) : undefined;
+        if (leadUp) await leadUp({ caller, key });
         const result = await intake.take(operation, { caller, key, input, answer, sends });
         const isRehearsed =
           rehearsal && "answer" in result && JSON.parse(result.answer.body).sandbox;
