@@ -12,6 +12,8 @@ import { Transaction } from "./transaction.ts";
 export interface Operation<Input, Loaded, Output> {
   /** The accounts whose rows this input reads or writes. They are locked before `load`. */
   accountsOf(input: Input): readonly number[];
+  /** How many ordinary inputs this one is worth. */
+  sizeOf?(input: Input): number;
   /**
    * Reads what the inputs need. Its first reads travel with BEGIN. One that depends on the clock
    * or on an account waits for `locked`, and costs another round trip.
@@ -44,8 +46,11 @@ interface Committing extends Reader {
   readonly listeners: Listeners;
 }
 
-/** Bounds how long one transaction holds its locks. */
-const MAX_GROUP_SIZE = 1000;
+/**
+ * Bounds how long one transaction holds its locks. It also keeps callers of batches from all
+ * waiting on one commit, which would leave the event loop nothing to do meanwhile.
+ */
+const MAX_GROUP_SIZE = 400;
 
 /**
  * Whatever arrives while one transaction runs shares the next, and with it one sync to disk.
@@ -83,8 +88,17 @@ export class GroupCommitter {
   async #drain(): Promise<void> {
     // Lets the rest of this turn's sockets be read, so that they join the first group.
     await new Promise(setImmediate);
-    while (this.#waiting.length > 0) await this.#settle(this.#waiting.splice(0, MAX_GROUP_SIZE));
+    while (this.#waiting.length > 0) await this.#settle(this.#nextGroup());
     this.#draining = undefined;
+  }
+
+  #nextGroup(): Job[] {
+    let size = 0;
+    const fullAt = this.#waiting.findIndex(({ operation, input }) => {
+      size += operation.sizeOf?.(input) ?? 1;
+      return size >= MAX_GROUP_SIZE;
+    });
+    return this.#waiting.splice(0, fullAt + 1 || this.#waiting.length);
   }
 
   async #settle(group: readonly Job[]): Promise<void> {

@@ -23,9 +23,10 @@ export interface Claim {
   readonly calls: readonly Call[];
   /** Nothing more in the lane can go now. */
   readonly exhausted: boolean;
+  readonly isPaused?: boolean;
 }
 
-export const NOTHING_TO_CLAIM: Claim = { calls: [], exhausted: true };
+export const PAUSED: Claim = { calls: [], exhausted: true, isPaused: true };
 
 /** Reads each lane once, for all the requests on it. They then take their shares in order. */
 export async function loadHeads<Item>(
@@ -62,7 +63,7 @@ export const claimingMessages = (
 
   apply: (tx, requests, [heads, checks, subscribers]) =>
     requests.map((request) => {
-      if (checks.isPaused(request)) return NOTHING_TO_CLAIM;
+      if (checks.isPaused(request)) return PAUSED;
       const head = heads.get(request.lane.key)?.splice(0, request.limit) ?? [];
       const due = head.filter(({ message }) => message.due_at_ms <= tx.nowMs);
       const calls = [];

@@ -36,9 +36,7 @@ export class Dispatcher {
   readonly #tasks = new Tasks();
   // Once a turn, so that the places freed by many answers are filled by one claim.
   readonly #scheduleClaims = this.#tasks.oncePerTurn(() => this.#shareOutPlaces());
-  #repeating: (() => void)[] = [];
   #paceTimer: NodeJS.Timeout | undefined;
-  #stopped = false;
 
   constructor(
     db: Database,
@@ -63,10 +61,8 @@ export class Dispatcher {
 
   start(): void {
     const logFailure = (err: unknown) => this.#log.error({ err }, "could not poll the queue");
-    this.#repeating = [
-      this.#tasks.repeat(() => this.#poll().catch(logFailure), POLL_MS),
-      this.#tasks.repeat(() => this.#expire().catch(logFailure), EXPIRY_SWEEP_MS),
-    ];
+    this.#tasks.repeat(() => this.#poll().catch(logFailure), POLL_MS);
+    this.#tasks.repeat(() => this.#expire().catch(logFailure), EXPIRY_SWEEP_MS);
   }
 
   circuits(): Pick<Line, "name" | "isOpen">[] {
@@ -82,15 +78,13 @@ export class Dispatcher {
 
   /** Claims no more, and lets the open calls end and be recorded, so that none becomes unknown. */
   async stop(): Promise<void> {
-    this.#stopped = true;
-    for (const end of this.#repeating) end();
     clearTimeout(this.#paceTimer);
-    await this.#tasks.idle();
+    await this.#tasks.stop();
     await this.#recorder.flush();
   }
 
   #expire(): Promise<void> {
-    return expireOverdue(this.#db, () => this.#stopped);
+    return expireOverdue(this.#db, () => this.#tasks.isStopped);
   }
 
   async #poll(): Promise<void> {
@@ -98,6 +92,7 @@ export class Dispatcher {
     await this.#recorder.retryHeld();
     const nowMs = await this.#db.nowMs();
     const paused = await loadPausedProviders(this.#db);
+    this.#lanes.endPauses();
     for (const line of this.#lines.values()) line.isPaused = paused.has(line.name);
     for (const lane of await findDueLanes(this.#db, nowMs)) {
       if (this.#serves(lane)) {
@@ -124,7 +119,7 @@ export class Dispatcher {
   }
 
   #shareOutPlaces(): void {
-    if (this.#stopped) return;
+    if (this.#tasks.isStopped) return;
     const waitsMs = [];
     for (const [line, lanes] of groupBy(this.#lanes.inTurn(), (lane) => this.#lineFor(lane))) {
       if (!line) continue;
@@ -158,14 +153,15 @@ export class Dispatcher {
     const replayScope = deduplication?.scope ?? null;
     const request = { lane, limit, provider, replayScope, leaseMs, token: booking.token };
     try {
-      const { calls, exhausted } = await (lane.purpose === "replay"
+      const { calls, exhausted, isPaused } = await (lane.purpose === "replay"
         ? this.#db.submit(this.#claimReplays, {
             ...request,
             windowMs: deduplication?.windowMs ?? 0,
           })
         : this.#db.submit(this.#claimMessages, request));
       line.cancel(limit - calls.length);
-      if (exhausted) this.#lanes.rest(lane, wakes);
+      if (isPaused) this.#lanes.pause(lane);
+      else if (exhausted) this.#lanes.rest(lane, wakes);
       for (const call of calls) this.#tasks.add(this.#send(call, line, booking));
       this.#scheduleClaims();
     } catch (err) {

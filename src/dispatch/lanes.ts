@@ -24,6 +24,7 @@ export const isUrgent = ({ purpose }: LaneName) => purpose === "verify" || purpo
 /** The lanes that this node believes have something due. Only a hint: a claim finds the truth. */
 export class WakingLanes {
   readonly #lanes = new Map<string, Lane>();
+  readonly #paused = new Set<string>();
 
   /** Longest unserved first. */
   inTurn(): Lane[] {
@@ -34,7 +35,7 @@ export class WakingLanes {
     const key = `${account_id}/${purpose}/${route}`;
     const lane = this.#lanes.get(key);
     if (lane) lane.wakes += 1;
-    else {
+    else if (!this.#paused.has(key)) {
       const providers = providersOf(route);
       this.#lanes.set(key, { key, route, account_id, purpose, providers, wakes: 1 });
     }
@@ -43,6 +44,16 @@ export class WakingLanes {
   sendToBack(lane: Lane): void {
     this.#lanes.delete(lane.key);
     this.#lanes.set(lane.key, lane);
+  }
+
+  /** Until `endPauses`, nothing wakes it. Else each new message would cost a claim that gets none. */
+  pause(lane: Lane): void {
+    this.#lanes.delete(lane.key);
+    this.#paused.add(lane.key);
+  }
+
+  endPauses(): void {
+    this.#paused.clear();
   }
 
   /** Forgets the lane, unless it was woken again after `wakes` was read. */

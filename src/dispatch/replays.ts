@@ -6,7 +6,7 @@ import type { Transaction } from "../db/transaction.ts";
 import { TrackedMessage } from "../messages/tracked.ts";
 import { type Call, callOf } from "./call.ts";
 import { type Checks, type LoadVetoes, loadChecks } from "./checks.ts";
-import { type Claim, type ClaimRequest, loadHeads, NOTHING_TO_CLAIM } from "./claim.ts";
+import { type Claim, type ClaimRequest, loadHeads, PAUSED } from "./claim.ts";
 import type { LaneName } from "./lanes.ts";
 
 export interface ReplayRequest extends ClaimRequest {
@@ -67,7 +67,7 @@ export const claimingReplays = (
 
   apply: (tx, requests, [heads, checks]) =>
     requests.map((request) => {
-      if (checks.isPaused(request)) return NOTHING_TO_CLAIM;
+      if (checks.isPaused(request)) return PAUSED;
       const head = heads.get(request.lane.key)?.splice(0, request.limit) ?? [];
       const calls = head.flatMap((due) => claimReplay(tx, due, request, checks) ?? []);
       return { calls, exhausted: head.length < request.limit };

@@ -15,8 +15,6 @@ export class Watcher {
   readonly #followUp: ReturnType<typeof followingUp>;
   readonly #log: Logger;
   readonly #tasks = new Tasks();
-  #stopPolling: (() => void) | undefined;
-  #stopped = false;
 
   constructor(db: Database, site: Site, log: Logger) {
     this.#db = db;
@@ -26,7 +24,7 @@ export class Watcher {
 
   start(): void {
     const logFailure = (err: unknown) => this.#log.error({ err }, "could not follow up updates");
-    this.#stopPolling = this.#tasks.repeat(() => this.drain().catch(logFailure), POLL_MS);
+    this.#tasks.repeat(() => this.drain().catch(logFailure), POLL_MS);
   }
 
   /** Resolves when nothing more is due. */
@@ -42,12 +40,10 @@ export class Watcher {
       batch = await this.#db.all(due);
       if (batch.length === 0 || (await findGap(this.#db))) return;
       await Promise.all(batch.map((name) => this.#db.submit(this.#followUp, name)));
-    } while (batch.length === BATCH_SIZE && !this.#stopped);
+    } while (batch.length === BATCH_SIZE && !this.#tasks.isStopped);
   }
 
-  async stop(): Promise<void> {
-    this.#stopped = true;
-    this.#stopPolling?.();
-    await this.#tasks.idle();
+  stop(): Promise<void> {
+    return this.#tasks.stop();
   }
 }

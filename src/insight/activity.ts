@@ -26,7 +26,6 @@ export class Activity {
   readonly #tasks = new Tasks();
   #sums = new Sums();
   #retries = noRetries();
-  #stopFlushing: (() => void) | undefined;
 
   constructor(db: Database, dispatcher: Dispatcher, log: Logger) {
     this.#db = db;
@@ -74,7 +73,7 @@ export class Activity {
   }
 
   start(): void {
-    this.#stopFlushing = this.#tasks.repeat(() => this.#flush(), SECOND_MS);
+    this.#tasks.repeat(() => this.#flush(), SECOND_MS);
   }
 
   /** Resolves when all that has been counted is stored. */
@@ -84,8 +83,8 @@ export class Activity {
   }
 
   async stop(): Promise<void> {
-    this.#stopFlushing?.();
-    await this.drain();
+    await this.#tasks.stop();
+    await this.#flush();
   }
 
   #callerHour(account_id: number, credential_id: string, nowMs: number) {

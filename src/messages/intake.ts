@@ -58,6 +58,7 @@ export function keyed<Input, Verdict>(
 ): KeyedOperation<Input, Verdict> {
   return {
     accountsOf: (request) => [request.caller.accountId],
+    sizeOf: (request) => request.sends ?? 1,
 
     load(reader, requests, locked) {
       const callers = requests.map((request) => request.caller);

@@ -17,8 +17,6 @@ export class Housekeeper {
   readonly #retentionDays: number;
   readonly #log: Logger;
   readonly #tasks = new Tasks();
-  #stopPolling: (() => void) | undefined;
-  #stopped = false;
   #hasQuarantined = false;
   #pruneAtMs: number;
 
@@ -31,7 +29,7 @@ export class Housekeeper {
 
   start(): void {
     const logFailure = (err: unknown) => this.#log.error({ err }, "housekeeping failed");
-    this.#stopPolling = this.#tasks.repeat(() => this.#poll().catch(logFailure), POLL_MS);
+    this.#tasks.repeat(() => this.#poll().catch(logFailure), POLL_MS);
   }
 
   /** Resolves when all that is due has been done. */
@@ -41,10 +39,8 @@ export class Housekeeper {
     await this.#tasks.idle();
   }
 
-  async stop(): Promise<void> {
-    this.#stopped = true;
-    this.#stopPolling?.();
-    await this.#tasks.idle();
+  stop(): Promise<void> {
+    return this.#tasks.stop();
   }
 
   async #poll(): Promise<void> {
@@ -67,7 +63,7 @@ export class Housekeeper {
     const startMs = monotonicMs(this.#db.clock);
     this.#pruneAtMs = Number.POSITIVE_INFINITY;
     try {
-      const rows = await prune(this.#db, this.#retentionDays, () => this.#stopped);
+      const rows = await prune(this.#db, this.#retentionDays, () => this.#tasks.isStopped);
       this.#log.info({ rows }, "retention has run");
     } catch (err) {
       this.#log.error({ err }, "retention failed");

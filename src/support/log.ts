@@ -6,6 +6,8 @@ export type { Logger };
 export const LOG_LEVELS = ["debug", "info", "warn", "error", "silent"] as const;
 export type LogLevel = (typeof LOG_LEVELS)[number];
 
+const BATCH_MS = 20;
+
 let latest = { ms: 0, field: "" };
 
 /** Formatting a date takes longer than the rest of a line, and many lines share a millisecond. */
@@ -28,8 +30,8 @@ export function createLogger(level: LogLevel, destination: DestinationStream): L
   );
 }
 
-/** Writes each turn's lines at once, since a write for each would cost more than the line. */
-export function oncePerTurn(stream: NodeJS.WritableStream): DestinationStream {
+/** Writes lines a few milliseconds' worth at a time, since a write costs more than many lines. */
+export function inBatches(stream: NodeJS.WritableStream): DestinationStream {
   let lines = "";
   function flush(): void {
     if (lines) stream.write(lines);
@@ -38,7 +40,7 @@ export function oncePerTurn(stream: NodeJS.WritableStream): DestinationStream {
   process.on("exit", flush);
   return {
     write(line) {
-      if (!lines) setImmediate(flush);
+      if (!lines) setTimeout(flush, BATCH_MS).unref();
       lines += line;
     },
   };

@@ -1,6 +1,12 @@
 /** Work that runs in the background, so that it can be waited for. A task must not reject. */
 export class Tasks {
   readonly #running = new Set<Promise<void>>();
+  readonly #timers = new Map<unknown, NodeJS.Timeout>();
+  #isStopped = false;
+
+  get isStopped(): boolean {
+    return this.#isStopped;
+  }
 
   add(task: Promise<unknown>): void {
     const tracked = task.then(() => void this.#running.delete(tracked));
@@ -22,24 +28,25 @@ export class Tasks {
     };
   }
 
-  /** Runs `task` now, and again `pauseMs` after each run. Gives the function that ends this. */
-  repeat(task: () => Promise<unknown>, pauseMs: number): () => void {
-    let timer: NodeJS.Timeout | undefined;
-    let ended = false;
+  /** Runs `task` now, and again `pauseMs` after each run, until `stop`. */
+  repeat(task: () => Promise<unknown>, pauseMs: number): void {
     const run = () =>
       this.add(
         task().then(() => {
-          if (!ended) timer = setTimeout(run, pauseMs);
+          if (!this.#isStopped) this.#timers.set(task, setTimeout(run, pauseMs));
         }),
       );
     run();
-    return () => {
-      ended = true;
-      clearTimeout(timer);
-    };
   }
 
   async idle(): Promise<void> {
     while (this.#running.size > 0) await Promise.all(this.#running);
+  }
+
+  /** Repeats nothing more, and waits for what is running. */
+  stop(): Promise<void> {
+    this.#isStopped = true;
+    for (const timer of this.#timers.values()) clearTimeout(timer);
+    return this.idle();
   }
 }

@@ -31,8 +31,6 @@ export class Courier {
   readonly #rounds = new Map<string, Round>();
   readonly #tasks = new Tasks();
   readonly #scheduleClaims = this.#tasks.oncePerTurn(() => this.#fillPlaces());
-  #stopPolling: (() => void) | undefined;
-  #stopped = false;
 
   constructor(db: Database, poster: Poster, log: Logger) {
     this.#db = db;
@@ -43,7 +41,7 @@ export class Courier {
 
   start(): void {
     const logFailure = (err: unknown) => this.#log.error({ err }, "could not poll for webhooks");
-    this.#stopPolling = this.#tasks.repeat(() => this.#poll().catch(logFailure), POLL_MS);
+    this.#tasks.repeat(() => this.#poll().catch(logFailure), POLL_MS);
   }
 
   /** Resolves when what is due now has been tried and recorded. */
@@ -52,10 +50,8 @@ export class Courier {
     await this.#tasks.idle();
   }
 
-  async stop(): Promise<void> {
-    this.#stopped = true;
-    this.#stopPolling?.();
-    await this.#tasks.idle();
+  stop(): Promise<void> {
+    return this.#tasks.stop();
   }
 
   async #poll(): Promise<void> {
@@ -77,7 +73,7 @@ export class Courier {
   #fillPlaces(): void {
     for (const [id, round] of this.#rounds) {
       const places = POSTS_PER_ENDPOINT - round.open - round.failed;
-      if (this.#stopped || round.isClaiming) continue;
+      if (this.#tasks.isStopped || round.isClaiming) continue;
       if (round.isDue && places > 0) this.#tasks.add(this.#claim(round, places));
       else if (places === POSTS_PER_ENDPOINT) this.#rounds.delete(id);
     }
@@ -105,7 +101,7 @@ export class Courier {
     const subject = delivery.subject_id;
     const earlier = round.latest.get(subject) ?? Promise.resolve();
     const posted = earlier.then(async () => {
-      const mayPost = !this.#stopped && monotonicMs(this.#db.clock) < startByMs;
+      const mayPost = !this.#tasks.isStopped && monotonicMs(this.#db.clock) < startByMs;
       if (mayPost && !(await this.#deliver(endpoint, delivery))) round.failed += 1;
       if (round.latest.get(subject) === posted) round.latest.delete(subject);
       round.open -= 1;

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { createLogger, LOG_LEVELS, type LogLevel, oncePerTurn } from "../../support/log.ts";
+import { createLogger, inBatches, LOG_LEVELS, type LogLevel } from "../../support/log.ts";
 import { type CommonOptions, print } from "../command.ts";
 import { parsePublicUrl, publicUrlOption } from "../options.ts";
 import { welcome } from "../welcome.ts";
@@ -42,7 +42,7 @@ async function serve(command: Command, options: ServeOptions): Promise<void> {
   const signalled = new Promise((resolve) => process.on("SIGTERM", resolve).on("SIGINT", resolve));
   // A log that cannot be written, as on a full disk, must not stop the sending.
   process.stderr.on("error", () => {});
-  const log = createLogger(options.logLevel, oncePerTurn(process.stderr));
+  const log = createLogger(options.logLevel, inBatches(process.stderr));
 
   // Loaded here, so that the other commands start without the HTTP stack.
   const [{ startGateway }, { loadConfig }] = await Promise.all([

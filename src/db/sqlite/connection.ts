@@ -11,16 +11,22 @@ import {
 
 const LOCK_TIMEOUT_MS = 5000;
 
+// Readers need these for their checkpoints.
+const DURABLE = [
+  "synchronous = full",
+  "fullfsync = on", // On macOS a plain fsync stops at the drive's cache.
+];
+
 const PRAGMAS = {
   reader: [
+    ...DURABLE,
     "query_only = on",
     "cache_size = -2000", // Kibibytes. Every commit empties it anyway.
   ],
   writer: [
     "journal_mode = wal",
-    "synchronous = full",
+    ...DURABLE,
     "wal_autocheckpoint = 8000", // Pages. A longer log folds more rewrites of one page into one.
-    "fullfsync = on", // On macOS a plain fsync stops at the drive's cache.
     "secure_delete = on", // Else what is erased would stay in the file's free space.
     "temp_store = memory", // A bulk write keeps a journal of its own, which would spill to a file.
   ],

@@ -8,11 +8,13 @@ import { SqliteThread } from "./thread.ts";
 
 /** A second reader starts when the first is busy, so one long search holds up no look-up. */
 const MAX_READERS = 2;
+const COMMITS_PER_CHECKPOINT = 25;
 
 export function openSqlite(location: string, create: boolean): Engine {
   const path = prepareFile(location, create);
   let writer: SqliteThread | undefined;
   let readers: SqliteThread[] = [];
+  let commitsUntilCheckpoint = COMMITS_PER_CHECKPOINT;
 
   function leastBusyReader(): SqliteThread {
     readers = readers.filter((reader) => reader.alive).sort((a, b) => a.load - b.load);
@@ -21,6 +23,15 @@ export function openSqlite(location: string, create: boolean): Engine {
     const added = new SqliteThread({ path, role: "reader" });
     readers.push(added);
     return added;
+  }
+
+  // The writer would copy the whole log into the file at once, and keep every send waiting. This
+  // leaves it only the last few commits. Should it fail, the writer still does it all.
+  async function checkpointAhead(): Promise<void> {
+    await leastBusyReader()
+      .request([{ sql: "pragma wal_checkpoint(passive)" }])
+      .catch(() => {});
+    commitsUntilCheckpoint = COMMITS_PER_CHECKPOINT;
   }
 
   return {
@@ -35,6 +46,7 @@ export function openSqlite(location: string, create: boolean): Engine {
         run: (statements) => thread.request(statements),
         async commit(statements) {
           await thread.request([...statements, { sql: COMMIT }]);
+          if (--commitsUntilCheckpoint === 0) void checkpointAhead();
         },
         async abandon() {
           await thread.request("abandon").catch(() => {});
