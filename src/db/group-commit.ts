@@ -36,6 +36,7 @@ export class CommitUnknownError<Output = unknown> extends DatabaseError {
 interface Job {
   readonly operation: Operation<unknown, unknown, unknown>;
   readonly input: unknown;
+  readonly size: number;
   output: unknown;
   resolve(output: unknown): void;
   reject(error: unknown): void;
@@ -73,11 +74,12 @@ export class GroupCommitter {
     input: Input,
   ): Promise<Output> {
     return new Promise((resolve, reject) => {
-      this.#waiting.push({ operation, input, output: undefined, resolve, reject });
+      const size = operation.sizeOf?.(input) ?? 1;
+      this.#waiting.push({ operation, input, size, output: undefined, resolve, reject });
       this.#draining ??= this.#drain();
       // Else the running group's reads sit unheard until every ready socket has been parsed, and
       // the two threads take turns instead of overlapping.
-      if (this.#waiting.length % 4 === 1) this.#engine.collect?.();
+      if (size > 1 || this.#waiting.length % 16 === 1) this.#engine.collect?.();
     });
   }
 
@@ -94,8 +96,8 @@ export class GroupCommitter {
 
   #nextGroup(): Job[] {
     let size = 0;
-    const fullAt = this.#waiting.findIndex(({ operation, input }) => {
-      size += operation.sizeOf?.(input) ?? 1;
+    const fullAt = this.#waiting.findIndex((job) => {
+      size += job.size;
       return size >= MAX_GROUP_SIZE;
     });
     return this.#waiting.splice(0, fullAt + 1 || this.#waiting.length);

@@ -7,7 +7,7 @@ import { subscribe } from "../support/receiver.ts";
 import { startWithAccount } from "../support/system.ts";
 
 /** Each gains a few rows for each account and month, or is SQLite's own. */
-const MAY_GROW = /^(periods|period_totals|key_index_progress|sqlite_)/;
+const MAY_GROW = /^(periods|period_totals|key_index_\w+|sqlite_)/;
 
 async function rowCounts({ db, database }, startMs = 0) {
   const counts = {};

@@ -24,11 +24,12 @@ export function sendonce(args, { cwd, env, timeout = 60_000 }) {
 }
 
 /** Starts a Node.js server, and waits for the first line that it prints, which holds its URL. */
-export async function startProcess(args, { cwd, env } = {}) {
-  const child = spawn(process.execPath, args, { cwd, env: environment(env) });
+export async function startProcess(args, { cwd, env, stderr = "pipe" } = {}) {
+  const stdio = ["pipe", "pipe", stderr];
+  const child = spawn(process.execPath, args, { cwd, env: environment(env), stdio });
   const output = { stdout: "", stderr: "" };
   for (const stream of ["stdout", "stderr"]) {
-    child[stream].on("data", (chunk) => {
+    child[stream]?.on("data", (chunk) => {
       output[stream] += chunk;
     });
   }

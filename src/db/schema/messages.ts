@@ -4,8 +4,12 @@ import type { Migration } from "../engine.ts";
 const SQLITE_KEY_INDEX = [
   "create table key_index (hash text primary key, key_id integer not null) strict, without rowid",
   "create table key_index_progress (slice text primary key, key_id integer not null) strict",
-  `create trigger key_unindexed after delete on idempotency_keys
-    begin delete from key_index where hash = old.hash and key_id = old.id; end`,
+  "create table key_index_deletions (last_key_id integer not null) strict",
+  "insert into key_index_deletions values (0)",
+  `create trigger key_unindexed after delete on idempotency_keys begin
+    delete from key_index where hash = old.hash and key_id = old.id;
+    update key_index_deletions set last_key_id = old.id where last_key_id < old.id;
+  end`,
 ];
 
 export const messages: Migration = ({ name, types: { integer, text, ...options } }) => [

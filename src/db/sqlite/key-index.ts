@@ -37,9 +37,11 @@ export class KeyIndex {
 
   constructor(db: Sqlite.Database) {
     this.#rowsAfter = db.prepare("select id, hash from idempotency_keys where id > ? order by id");
+    // A slice's rows lie on as many pages, so only those that may have been deleted are looked up.
     this.#store = db.prepare(
-      `insert or replace into key_index select hash, id from idempotency_keys
-      where id in (select value from json_each(?)) order by hash`,
+      `insert or replace into key_index select key, value from json_each(?)
+      where value > (select last_key_id from key_index_deletions)
+        or exists (select 1 from idempotency_keys where idempotency_keys.id = value)`,
     );
     this.#isStored = db.prepare("select 1 from idempotency_keys where id = ?");
     this.#storeProgress = db.prepare("insert or replace into key_index_progress values (?, ?)");
@@ -84,7 +86,10 @@ export class KeyIndex {
     const slice = [...this.#slices.values()].reduce((a, b) =>
       b.indexedThrough < a.indexedThrough ? b : a,
     );
-    this.#store.run(JSON.stringify([...slice.unindexed.values()]));
+    const entries = [...slice.unindexed.keys()]
+      .sort()
+      .map((hash) => `"${hash}":${slice.unindexed.get(hash)}`);
+    this.#store.run(`{${entries}}`);
     this.#storeProgress.run(slice.name, this.#lastId);
     slice.unindexed.clear();
     slice.indexedThrough = this.#lastId;
