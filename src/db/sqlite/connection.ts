@@ -21,12 +21,13 @@ const PRAGMAS = {
   reader: [
     ...DURABLE,
     "query_only = on",
-    "cache_size = -2000", // Kibibytes. Every commit empties it anyway.
+    "cache_size = -2000", // Every commit empties it anyway.
   ],
   writer: [
     "journal_mode = wal",
     ...DURABLE,
     "wal_autocheckpoint = 8000", // Pages. A longer log folds more rewrites of one page into one.
+    "cache_size = -8000", // Kibibytes. Writes go to the ends of the tables.
     "secure_delete = on", // Else what is erased would stay in the file's free space.
     "temp_store = memory", // A bulk write keeps a journal of its own, which would spill to a file.
   ],
