@@ -17,7 +17,7 @@ export const throughTheClient = ({ seconds, connections, ...options }) =>
     const send = () => client.send({ ...options.traffic.body, to: `+1${randomInt(2e9, 1e10)}` });
     const callFor = (seconds) =>
       Promise.all(Array.from({ length: connections }, () => timeRepeatedly(seconds, send)));
-    await callFor(2);
+    await callFor(options.warmUp);
     const callers = await callFor(seconds);
     return {
       perSecond: callers.reduce((sum, { perSecond }) => sum + perSecond, 0),

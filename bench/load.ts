@@ -5,8 +5,24 @@ import { promisify } from "node:util";
 
 const SCRIPT = fileURLToPath(new URL("send.lua", import.meta.url));
 
+/** For a server that checks none. It is as long as a real one. */
+export const ANY_CREDENTIAL = { accessKeyId: "a".repeat(23), secretAccessKey: "s".repeat(43) };
+
 /** Sends for a fixed time. With the default number of keys to draw from, none repeats. */
-export async function load({ url, credential }, { traffic, seconds, connections, keys = 2 ** 52 }) {
+export async function load({ url, urls = [url], credential }, options) {
+  const connections = Math.ceil(options.connections / urls.length);
+  const runs = await Promise.all(
+    urls.map((url) => wrk(url, credential, { ...options, connections })),
+  );
+  const sum = (name) => runs.reduce((total, run) => total + run[name], 0);
+  const p99Ms = Math.max(...runs.map((run) => run.p99Ms));
+  return { accepted: sum("accepted"), perSecond: sum("perSecond"), p99Ms };
+}
+
+/** V8 goes on compiling for some ten seconds of load. */
+export const warmUp = (target, options) => load(target, { ...options, seconds: options.warmUp });
+
+async function wrk(url, credential, { traffic, seconds, connections, keys = 2 ** 52 }) {
   const { accessKeyId, secretAccessKey } = credential;
   const { stdout } = await promisify(execFile)("wrk", [
     ...["-t1", `-c${connections}`, `-d${seconds}s`, "--timeout", "10s", "-s", SCRIPT, url],

@@ -1,11 +1,10 @@
 // Offers ten times what a node can take, without waiting for answers, and then watches it recover.
 import { randomUUID } from "node:crypto";
-import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { Pool } from "undici";
 import { table } from "../src/cli/command.ts";
 import { SMS } from "./channels.ts";
-import { withGateway } from "./gateway.ts";
+import { peakMegabytesOf, withGateway } from "./gateway.ts";
 import { median } from "./timing.ts";
 
 /** Single sends could not be made at ten times the rate on the same machine. */
@@ -61,13 +60,12 @@ async function measure({ url, credential, pid, stored }) {
     const having = (status) =>
       answers.filter((answer) => answer.status === status).map(({ ms }) => ms);
     const [taken, shed] = [having(200), having(503)];
-    const peakKib = /VmHWM:\s+(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1];
     const cells = [
       ...[answers, taken, shed].map(({ length }) => (length * BATCH_SIZE) / SECONDS),
       answers.length - taken.length - shed.length,
       median(taken),
       median(shed),
-      (peakKib * 1024) / 1e6,
+      peakMegabytesOf(pid),
     ];
     rows.push([name, ...cells.map((cell) => (Number.isNaN(cell) ? "" : cell.toFixed(0)))]);
     return taken.length / SECONDS;

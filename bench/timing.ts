@@ -16,3 +16,12 @@ export function median(values) {
   const sorted = values.toSorted((a, b) => a - b);
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2;
 }
+
+/** The median, and the range if there are several. */
+export function spread(values) {
+  if (values.length === 0) return "";
+  const format = (value) =>
+    value.toLocaleString("en", { maximumFractionDigits: value < 10 ? 2 : 0 });
+  const range = ` (${format(Math.min(...values))}-${format(Math.max(...values))})`;
+  return format(median(values)) + (values.length > 1 ? range : "");
+}

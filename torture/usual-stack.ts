@@ -1,40 +1,22 @@
-import { join } from "node:path";
+import { PEER_SERVER, startRedis } from "../bench/peers/launch.ts";
 import { freePort } from "../test/support/ports.ts";
 import { Caller } from "./caller.ts";
 import { fillDisk, Service } from "./processes.ts";
 import { CALL_TIMEOUT_MS } from "./sendonce.ts";
 
-const SERVER = join(import.meta.dirname, "usual-server.ts");
-
 /** One node of Fastify, @node-idempotency and BullMQ, over a Redis that syncs every write. */
 export async function startUsualStack({ folder, world }) {
-  const redisPort = String(await freePort());
-  const settings = [
-    "--bind",
-    "127.0.0.1",
-    "--port",
-    redisPort,
-    "--appendonly",
-    "yes",
-    "--appendfsync",
-    "always",
-    "--maxmemory-policy",
-    "noeviction",
-    "--save",
-    "",
-  ];
-  const redis = new Service(() => ["redis-server", settings, { cwd: folder }], "Ready to accept");
-  await redis.start();
-
+  const redis = await startRedis(folder);
   const port = await freePort();
   const env = {
     PORT: port,
-    REDIS_URL: `redis://127.0.0.1:${redisPort}`,
+    QUEUE: "bullmq",
+    STORE_URL: redis.url,
     PROVIDER_URL: world.url,
     CONCURRENCY: 32,
     TIMEOUT_MS: CALL_TIMEOUT_MS,
   };
-  const node = new Service(() => [process.execPath, [SERVER], { env }], "is listening");
+  const node = new Service(() => [process.execPath, [PEER_SERVER], { env }], "is listening");
   await node.start();
   const caller = new Caller([`http://127.0.0.1:${port}`]);
   const counts = () => caller.json({ method: "GET", path: "/backlog" });
