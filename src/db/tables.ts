@@ -149,7 +149,7 @@ export interface Tables extends InboxTables, MoneyTables, StatsTables {
     due_at_ms: number;
     expires_at_ms: number;
     attempt_count: number;
-    /** Its claim's token, for as long as nothing else has changed it, its attempts or its rulings. */
+    /** Set by its claim. Any other change to it or its attempts must clear this: see `TrackedMessage.reload`. */
     claim_token: number | null;
     error_code: string | null;
     profile_id: number | null;
@@ -341,7 +341,6 @@ export const PRIMARY_KEYS = {
   accounts: ["id"],
   credentials: ["id"],
   senders: ["id"],
-  messaging_profiles: ["id"],
   idempotency_keys: ["hash"],
   messages: ["id"],
   recent_texts: ["hash"],

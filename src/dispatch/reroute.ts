@@ -17,7 +17,7 @@ export async function rerouteQueued(
   const types = MESSAGE_TYPES.filter((type) => CHANNEL_OF[type] === channel);
   const move = query
     .updateTable("messages")
-    .set({ route })
+    .set({ route, claim_token: null })
     .where("route", "not in", [route, SANDBOX])
     // The sum keeps the planner on the small indexes, and off the account's whole history.
     .where(sql`account_id + 0`, "=", account_id)

@@ -147,3 +147,18 @@ test("a login code behind 50,000 queued messages is among the next calls", async
     expect.stringContaining("verification code"),
   );
 });
+
+test("a message whose call is open when its sender moves is retried on the new provider", async () => {
+  const { system, twilio, acme } = await startWithAccount();
+  system.writeConfig();
+  twilio.next(async (call) => {
+    await system.command("sender", "add", "acme", SENDER, "--provider", "spare");
+    call.throttle(1);
+  });
+  const id = await acme.accept();
+  await system.drain();
+  await system.pass(MINUTE);
+
+  expect([twilio.calls.length, system.spare.calls.length]).toEqual([1, 1]);
+  expect(await acme.statusOf(id)).toBe("SENT");
+});
