@@ -39,6 +39,8 @@ export interface Writer {
   run(statements: readonly Statement[]): Promise<AnyRow[][]>;
   /** Runs the statements and commits, synced to disk. */
   commit(statements: readonly Statement[]): Promise<void>;
+  /** After a commit that erased something, which earlier commits have left in the log. Never fails. */
+  emptyLog?(): Promise<void>;
   /** Drops whatever is uncommitted. Never fails. */
   abandon(): Promise<void>;
 }

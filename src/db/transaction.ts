@@ -24,6 +24,8 @@ export class Transaction extends Reader {
   readonly announcements = new Map<Topic<unknown>, unknown[]>();
   /** The credential whose request is being decided, if any is. */
   credentialId: string | null = null;
+  /** Set by one that erases what a person said or was sent. */
+  erases = false;
   readonly #writer: Writer;
   readonly #writes = new PendingWrites();
   #accounts = new Map<number, Account>();
@@ -149,6 +151,7 @@ export class Transaction extends Reader {
   async commit(): Promise<void> {
     await this.#lastTrip;
     await this.#writer.commit(this.#drain());
+    if (this.erases) await this.#writer.emptyLog?.();
   }
 
   async abandon(): Promise<void> {

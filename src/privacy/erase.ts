@@ -183,6 +183,7 @@ export const eraseAll: Eraser<Erasure> = async (tx, person, traces, earlier = NO
   ]);
 
   return () => {
+    tx.erases = true;
     const counts = eraseTheRest();
     tx.execute(query.deleteFrom("recipients").where("id", "=", person.id));
     tx.execute(
@@ -230,6 +231,7 @@ export const eraseWhatsApp: Eraser<WhatsAppErasure> = async (tx, person, traces)
   ]);
 
   return () => {
+    tx.erases = true;
     const earlierMs = directory.find(person)?.whatsapp_erased_at_ms;
     const firstErasedAtMs = earlierMs ?? tx.nowMs;
     const hadStopped = contacts[0] !== undefined && optOuts.blocking(contacts[0]) !== undefined;

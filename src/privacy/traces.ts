@@ -187,7 +187,8 @@ async function findMessages(
         .selectFrom("further_recipients")
         .select("message_id as id")
         .where("account_id", "=", accountId)
-        .where("address", "in", addresses),
+        .where("address", "in", addresses)
+        .where("message_id", ">", afterId),
     ),
   ]);
   return rows.flat().map(({ id }) => id);

@@ -1,9 +1,11 @@
+import { spawnSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { adminOf } from "../support/admin.ts";
 import { TEXT } from "../support/client.ts";
 import { refuseWrites } from "../support/database-faults.ts";
 import { DAY, times } from "../support/helpers.ts";
 import { ADA, PHONE, PUSH, startInbox } from "../support/inbox.ts";
+import { onPostgres } from "../support/system.ts";
 import { tablesHolding } from "../support/tables.ts";
 
 const BO = "bo@example.org";
@@ -66,4 +68,19 @@ test("through the API, a replayed or revoked erasure takes nothing that has come
   await (await adminOf(system)).do("credential revoke", { accessKeyId });
   expect((await erase("again")).status).toBe(401);
   expect(await system.database.sql("select count(*) as n from updates")).toEqual([{ n: 606 }]);
+});
+
+test.skipIf(onPostgres)("what is erased is gone from SQLite's file and from its log", async () => {
+  const { system, api } = await startInbox({ inbox: { nudgeDelayMs: DAY } });
+  await api.push({ ...PUSH, subject: SECRET });
+  // In another process: closing a file here would drop this one's locks on it.
+  const { location } = system.database;
+  const search = () => spawnSync("grep", ["-q", SECRET, location, `${location}-wal`]).status;
+  expect(search()).toBe(0);
+
+  await api.do(`/recipients/${ADA}/erase`);
+  // A poll's read may have been in the way.
+  for (let commits = 0; commits < 100 && search() === 0; commits++)
+    await system.db.transaction([], () => {});
+  expect(search()).toBe(1);
 });

@@ -62,3 +62,19 @@ test("a policy sets the scope of its keys, and whether a refusal uses one up", a
   expect(await once()).toEqual({ replay: 1 });
   expect(await once({ under: { ...policy, scope: "other" } })).toEqual({ first: 1 });
 });
+
+test.skipIf(onPostgres)(
+  "a key that is deleted before it is indexed leaves nothing in the index",
+  async () => {
+    const { system, acme } = await startWithAccount({ nodeCount: 0 });
+    await use(system.db, acme.id, 0, STEP);
+    await system.database.sql("delete from idempotency_keys where id % 2 = 0");
+    await use(system.db, acme.id, STEP, 7 * STEP);
+
+    const [{ indexed, kept }] = await system.database.sql(
+      "select count(*) as indexed, count(id) as kept from key_index left join idempotency_keys on id = key_id",
+    );
+    expect(indexed).toBeGreaterThan(0);
+    expect(kept).toBe(indexed);
+  },
+);

@@ -15,6 +15,7 @@ export function openSqlite(location: string, create: boolean): Engine {
   let writer: SqliteThread | undefined;
   let readers: SqliteThread[] = [];
   let commitsUntilCheckpoint = COMMITS_PER_CHECKPOINT;
+  let mustEmptyLog = false;
 
   function leastBusyReader(): SqliteThread {
     readers = readers.filter((reader) => reader.alive).sort((a, b) => a.load - b.load);
@@ -42,11 +43,21 @@ export function openSqlite(location: string, create: boolean): Engine {
     async writer() {
       if (!writer?.alive) writer = new SqliteThread({ path, role: "writer" });
       const thread = writer;
+      // A long read stands in its way, so it is tried again until it works.
+      async function emptyLog(): Promise<void> {
+        const rows = await thread
+          .request([{ sql: "pragma wal_checkpoint(truncate)" }])
+          .catch(() => []);
+        mustEmptyLog = rows[0]?.[0]?.busy !== 0;
+      }
       return {
+        emptyLog,
         run: (statements) => thread.request(statements),
         async commit(statements) {
           await thread.request([...statements, { sql: COMMIT }]);
-          if (--commitsUntilCheckpoint === 0) void checkpointAhead();
+          if (--commitsUntilCheckpoint !== 0) return;
+          if (mustEmptyLog) await emptyLog();
+          void checkpointAhead();
         },
         async abandon() {
           await thread.request("abandon").catch(() => {});
