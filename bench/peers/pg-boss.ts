@@ -18,9 +18,14 @@ export async function openQueue(url) {
   };
 }
 
-export async function work(url, batchSize, send) {
+export async function work(url, concurrency, send) {
   const boss = await connect(url);
-  const polling = { batchSize, burstWhenBatchFull: true, pollingIntervalSeconds: 0.5 };
+  const polling = {
+    localConcurrency: 4,
+    batchSize: concurrency / 4,
+    burstWhenBatchFull: true,
+    pollingIntervalSeconds: 0.5,
+  };
   await boss.work("texts", polling, async (jobs) => {
     await Promise.all(jobs.map((job) => send(job.data)));
   });

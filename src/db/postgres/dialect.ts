@@ -11,14 +11,15 @@ const prepared = (sql: string, ...values: unknown[]): Statement => ({
   prepare: true,
 });
 
-/** Takes the first row whole, and then of each row only the columns that vary. */
+/** Takes the columns that all rows share, and then the rest of each row. */
 const rowsOf = (table: string) =>
   `json_populate_recordset(json_populate_record(null::${table}, $1), $2)`;
 
-const asJson = (rows: readonly AnyRow[]) => [
-  JSON.stringify(rows[0]),
-  JSON.stringify(rows, varyingColumns(rows)),
-];
+function asJson(rows: readonly AnyRow[]): string[] {
+  const varying = varyingColumns(rows);
+  const shared = Object.keys(rows[0] ?? {}).filter((column) => !varying.includes(column));
+  return [JSON.stringify(rows[0], shared), JSON.stringify(rows, varying)];
+}
 
 const lineage = {
   // Fresh clusters give out the same oids, so no one of the three would do.

@@ -8,19 +8,27 @@ const WORKER_URL = new URL("../../../dist/providers/calls/worker.js", import.met
 /** There is no telling how far its calls had got. */
 const THREAD_ENDED: HttpResult = { kind: "unknown", code: "adapter_error" };
 
+const NO_THREAD: HttpResult = { kind: "unavailable", code: "adapter_error" };
+
 /** The main thread's end of the worker. It keeps the process alive only while a call is open. */
 class CallThread {
   readonly #worker = new Worker(WORKER_URL);
   readonly #orders: Order[] = [];
   readonly #open = new Map<number, (result: HttpResult) => void>();
   #lastId = 0;
+  #isReady = false;
   alive = true;
 
   constructor() {
+    this.#worker.once("message", () => {
+      this.#isReady = true;
+      this.#handOver();
+    });
     this.#worker.on("message", (outcomes: readonly Outcome[]) => this.#end(outcomes));
     this.#worker.on("error", (error: Error) => process.emitWarning(error));
     this.#worker.on("exit", () => {
       this.alive = false;
+      this.#end(this.#orders.splice(0).map(([id]) => [id, NO_THREAD]));
       this.#end([...this.#open.keys()].map((id) => [id, THREAD_ENDED]));
     });
     this.#worker.unref();
@@ -33,9 +41,14 @@ class CallThread {
     // One claim's calls travel together.
     if (this.#orders.push(order) === 1) {
       this.#worker.ref();
-      process.nextTick(() => this.#worker.postMessage(this.#orders.splice(0)));
+      process.nextTick(() => this.#handOver());
     }
     return new Promise((resolve) => this.#open.set(id, resolve));
+  }
+
+  // What a thread that fails to start was never given is certainly not sent.
+  #handOver(): void {
+    if (this.#isReady) this.#worker.postMessage(this.#orders.splice(0));
   }
 
   #end(outcomes: readonly Outcome[]): void {

@@ -16,3 +16,6 @@ parentPort?.on("message", (orders: readonly Order[]) => {
     });
   }
 });
+
+// The first message says that it is ready.
+parentPort?.postMessage([]);
