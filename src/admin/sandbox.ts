@@ -9,7 +9,7 @@ import { bindKey } from "../idempotency/keys.ts";
 import { receiveFor } from "../inbound/receive.ts";
 import { contentOf, summaryOf } from "../insight/message-view.ts";
 import { idAt, SANDBOX_KEY_SCOPE } from "../insight/search.ts";
-import { type Content, extrasOf } from "../messages/content.ts";
+import { type Content, emailTo, extrasOf } from "../messages/content.ts";
 import { draftMessage, meaningOf } from "../messages/draft.ts";
 import { keyed } from "../messages/intake.ts";
 import { linkOf } from "../messages/nudge-link.ts";
@@ -70,10 +70,7 @@ export async function send(
   const to = normalise(typed);
   if (!to) throw new InputError(`The recipient must be ${expected}.`);
   if (channel === "email" && !subject) throw new InputError("An email needs a subject.");
-  const email =
-    subject && channel === "email"
-      ? { to: [{ address: to }], cc: [], bcc: [], replyTo: [], subject }
-      : undefined;
+  const email = subject && channel === "email" ? emailTo(to, subject) : undefined;
   const content: Content = {
     type: channel,
     from: SANDBOX_ADDRESSES[channel],

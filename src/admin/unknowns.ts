@@ -11,7 +11,7 @@ import {
 import { type AccountNames, summaryOf } from "../insight/message-view.ts";
 import type { TrackedMessage } from "../messages/tracked.ts";
 import { InputError } from "../support/input-error.ts";
-import { isoTime } from "../support/time.ts";
+import { isoTime, timeOrNull } from "../support/time.ts";
 import type { Admin } from "./admin.ts";
 import { accountNames, timeOf } from "./insight.ts";
 
@@ -99,7 +99,7 @@ function describe(tracked: TrackedMessage, accounts: AccountNames, nowMs: number
     provider: call?.provider,
     code: call?.error_code,
     calledAt: call && isoTime(call.started_at_ms),
-    replayAt: call?.replay_at_ms ? isoTime(call.replay_at_ms) : null,
+    replayAt: timeOrNull(call?.replay_at_ms),
     decisions: rulings
       .filter(({ decided_by }) => decided_by !== null)
       .map(({ kind, decided_by, note, created_at_ms }) => ({

@@ -4,7 +4,7 @@ import type { Database } from "../db/database.ts";
 import type { Operation } from "../db/group-commit.ts";
 import type { Transaction } from "../db/transaction.ts";
 import { type BoundKey, bindKey, KeyBook, type KeyPolicy } from "../idempotency/keys.ts";
-import type { Content } from "../messages/content.ts";
+import { type Content, emailTo } from "../messages/content.ts";
 import { draftMessage } from "../messages/draft.ts";
 import { eventOf } from "../messages/events.ts";
 import { storeMessage } from "../messages/message.ts";
@@ -129,13 +129,7 @@ function store(
         hideLinks(storable(text)),
       );
   const to = sender.writtenTo;
-  const email = {
-    to: [{ address: to }],
-    cc: [],
-    bcc: [],
-    replyTo: [],
-    subject: hideSecrets(subject),
-  };
+  const email = emailTo(to, hideSecrets(subject));
   const content: Content = {
     type: inbound.type,
     from: contact.address,

@@ -12,7 +12,7 @@ import { unitPrice } from "../billing/plans.ts";
 import type { Reader } from "../db/reader.ts";
 import type { Channel } from "../db/tables.ts";
 import type { Transaction } from "../db/transaction.ts";
-import { ERASED, type NudgeTerms } from "../messages/content.ts";
+import { ERASED, emailTo, type NudgeTerms } from "../messages/content.ts";
 import { draftMessage } from "../messages/draft.ts";
 import { type Message, storeMessage } from "../messages/message.ts";
 import { updateEventOf } from "../messages/nudge-events.ts";
@@ -165,7 +165,7 @@ export class Nudger {
     if (!sender) return this.#skipEmail(tx, update, "business_inactive");
     const fromName = this.settingsOf(tx, accountId).businessName;
     const subject = update.subject.replace(/[\p{Cc}\u2028\u2029]+/gu, " ");
-    const email = { fromName, to: [{ address: to }], cc: [], bcc: [], replyTo: [], subject };
+    const email = { fromName, ...emailTo(to, subject) };
     const extras = { email, sendAtMs: dueAtMs, nudge: { siteUrl: this.#loaded.site.url } };
     const draft = draftMessage(
       tx,

@@ -1,7 +1,7 @@
 import type { PaidChannel } from "../accounts/inbox-settings.ts";
-import type { MessageStatus } from "../db/tables.ts";
 import type { Transaction } from "../db/transaction.ts";
 import { type Desk, keyed } from "../messages/intake.ts";
+import { NOT_RECEIVED } from "../messages/states.ts";
 import type { TrackedMessage } from "../messages/tracked.ts";
 import { armFallback } from "./fallback.ts";
 import { type Nudged, Nudger, type Site } from "./nudger.ts";
@@ -15,9 +15,6 @@ export type ResendRefusal =
   "not_found" | "not_active" | "already_sent" | "may_have_sent" | "escalated_to_sms";
 
 export type ResendVerdict = ResendRefusal | (Nudged & { readonly hasFallback: boolean });
-
-/** These certainly reached nobody. */
-const SPENT: readonly MessageStatus[] = ["failed", "cancelled", "expired", "skipped"];
 
 export const resending = (site: Site) =>
   keyed(
@@ -47,7 +44,7 @@ function refusalOf(
   channel: PaidChannel,
   nudges: readonly TrackedMessage[],
 ): ResendRefusal | undefined {
-  const live = nudges.filter(({ message }) => !SPENT.includes(message.status));
+  const live = nudges.filter(({ message }) => !NOT_RECEIVED.includes(message.status));
   if (channel === "whatsapp" && live.some(({ extras }) => extras.nudge?.cause === "fallback")) {
     return "escalated_to_sms";
   }

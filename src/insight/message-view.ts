@@ -42,5 +42,3 @@ export function summaryOf(message: Message, accounts: AccountNames) {
     createdAt: isoTime(message.created_at_ms),
   };
 }
-
-export type MessageSummary = ReturnType<typeof summaryOf>;

@@ -15,8 +15,6 @@ const MAX_RETRIES_SHOWN = 100;
 
 const BY_RECEIPT = new Set<AttemptOutcome>(["delivered", "undelivered", "read"]);
 
-export type Happening = Awaited<ReturnType<typeof timelineOf>>[number];
-
 export async function timelineOf(reader: Reader, tracked: TrackedMessage) {
   const { message, attempts, rulings, recipients } = tracked;
   const subjects = [message.id, message.update_id ?? []].flat();

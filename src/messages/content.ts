@@ -28,6 +28,14 @@ export interface Email {
   readonly html?: string;
 }
 
+export const emailTo = (address: string, subject: string): Email => ({
+  to: [{ address }],
+  cc: [],
+  bcc: [],
+  replyTo: [],
+  subject,
+});
+
 /** A WhatsApp template that the provider has approved. */
 export interface Template {
   readonly name: string;

@@ -1,14 +1,11 @@
 import { SANDBOX } from "../accounts/routes.ts";
-import type { MessageStatus } from "../db/tables.ts";
 import type { Transaction } from "../db/transaction.ts";
 import { indexBy } from "../support/collections.ts";
 import { shortHash } from "../support/hash.ts";
 import { extrasOf } from "./content.ts";
 import type { Draft } from "./draft.ts";
 import type { Message } from "./message.ts";
-
-/** These reached nobody, so sending the text again is no repeat. */
-const NOT_RECEIVED = new Set<MessageStatus>(["failed", "cancelled", "expired", "skipped"]);
+import { NOT_RECEIVED } from "./states.ts";
 
 /** Catches a caller that makes a fresh key for each retry, on the accounts that ask for it. */
 export class RepeatGuard {
@@ -45,7 +42,7 @@ export class RepeatGuard {
   /** The message that this draft repeats. */
   original(tx: Transaction, draft: Draft): Message | undefined {
     const isRepeated = (earlier: Message | undefined) => {
-      if (!earlier || NOT_RECEIVED.has(earlier.status)) return false;
+      if (!earlier || NOT_RECEIVED.includes(earlier.status)) return false;
       const windowMs = tx.account(draft.accountId).repeat_window_ms;
       const dueAtMs = draft.content.extras.sendAtMs ?? tx.nowMs;
       const apartMs = Math.abs(dueAtMs - (extrasOf(earlier).sendAtMs ?? earlier.created_at_ms));

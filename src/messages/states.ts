@@ -37,6 +37,9 @@ export const MESSAGE_STATUSES: readonly MessageStatus[] = [
   ...(["failed", "cancelled", "expired", "skipped", "received"] as const),
 ];
 
+/** These certainly reached nobody. */
+export const NOT_RECEIVED: readonly MessageStatus[] = ["failed", "cancelled", "expired", "skipped"];
+
 const WAITING: Standing = { status: "queued", owes: "reservation", code: null };
 
 export function supersedes(report: AttemptOutcome, recorded: AttemptOutcome): boolean {

@@ -1,7 +1,7 @@
 import { query } from "../db/query.ts";
 import type { Reader } from "../db/reader.ts";
 import type { Row } from "../db/tables.ts";
-import { CODE_PLACEHOLDER, type Content } from "../messages/content.ts";
+import { CODE_PLACEHOLDER, type Content, emailTo } from "../messages/content.ts";
 import type { Verification } from "./verification.ts";
 
 export type CodeTemplate = Row<"verify_templates">;
@@ -31,13 +31,6 @@ export function wordCode(
 ): Content {
   if (type !== "email") return { type, from, to, body, tags: [], extras: {} };
   const html = body_type === "html" ? body : undefined;
-  const email = {
-    to: [{ address: to }],
-    cc: [],
-    bcc: [],
-    replyTo: [],
-    subject: subject ?? "",
-    html,
-  };
+  const email = { ...emailTo(to, subject ?? ""), html };
   return { type, from, to, body: html ? "" : body, tags: [], extras: { email } };
 }
