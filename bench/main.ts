@@ -3,7 +3,7 @@ import { Command } from "commander";
 import { table } from "../src/cli/command.ts";
 import { providePostgres } from "../test/support/postgres-server.ts";
 import { measuresFor, TARGETS } from "./measures.ts";
-import { spread } from "./timing.ts";
+import { spread, watchSteal } from "./timing.ts";
 
 const FIGURES = {
   perSecond: "A second",
@@ -12,6 +12,7 @@ const FIGURES = {
   providerMs: "To the provider, ms",
   peakMegabytes: "Peak MB",
   bytesEach: "Bytes each",
+  stolenPercent: "CPU stolen, %",
 };
 
 const options = new Command("npm run bench --")
@@ -34,7 +35,8 @@ const results = new Map(measures.map(({ name }) => [name, []]));
 try {
   for (let round = 1; round <= options.rounds; round++) {
     for (const { name, run } of round % 2 ? measures : measures.toReversed()) {
-      const result = await run();
+      const stolenPercent = watchSteal();
+      const result = { ...(await run()), stolenPercent: stolenPercent() };
       results.get(name).push(result);
       const figures = Object.keys(FIGURES).filter((figure) => figure in result);
       console.error(

@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+
 /** Runs `action` over and over, one at a time. `between` is not timed. */
 export async function timeRepeatedly(seconds, action, between = () => {}) {
   const timesMs = [];
@@ -24,4 +26,14 @@ export function spread(values) {
     value.toLocaleString("en", { maximumFractionDigits: value < 10 ? 2 : 0 });
   const range = ` (${format(Math.min(...values))}-${format(Math.max(...values))})`;
   return format(median(values)) + (values.length > 1 ? range : "");
+}
+
+/** Gives the share of the time from now that a shared host gives to others, which spoils a measure. */
+export function watchSteal() {
+  const ticks = () => readFileSync("/proc/stat", "utf8").split(/\s+/).slice(1, 9).map(Number);
+  const before = ticks();
+  return () => {
+    const spent = ticks().map((count, kind) => count - before[kind]);
+    return (100 * spent.at(-1)) / spent.reduce((sum, count) => sum + count);
+  };
 }
