@@ -1,4 +1,4 @@
-import { Ajv } from "ajv";
+import { Ajv, type ValidateFunction } from "ajv";
 import type { FastifySchemaValidationError } from "fastify";
 import type { Static, TObject, TSchema } from "typebox";
 import type { AddressGuard } from "../webhooks/address-guard.ts";
@@ -7,7 +7,18 @@ import { type ApiError, invalid, UnstorableError } from "./api-error.ts";
 /** Nothing is coerced: `"to": 15557654321` is the caller's bug, and they should hear of it. */
 const ajv = new Ajv({ allowUnionTypes: true, verbose: true });
 
-export const validatorOf = (schema: object) => ajv.compile(schema);
+/** Compiled at first use, since compiling every route's took a quarter of a start. */
+export function validatorOf(schema: object) {
+  let compiled: ValidateFunction | undefined;
+  function isValid(value: unknown): boolean {
+    compiled ??= ajv.compile(schema);
+    if (compiled(value)) return true;
+    isValid.errors = compiled.errors;
+    return false;
+  }
+  isValid.errors = null as ValidateFunction["errors"];
+  return isValid;
+}
 
 interface VerboseError extends FastifySchemaValidationError {
   readonly parentSchema?: Readonly<Record<string, unknown>>;
@@ -30,9 +41,9 @@ export function describeSchemaError(error: VerboseError): [path: string, problem
 
 /** For what a route validates by itself, such as each item of a batch. */
 export function checkerOf<Schema extends TSchema>(schema: Schema) {
-  const isValid = ajv.compile<Static<Schema>>(schema);
+  const isValid = validatorOf(schema);
   return (value: unknown): Static<Schema> => {
-    if (isValid(value)) return value;
+    if (isValid(value)) return value as Static<Schema>;
     const error = isValid.errors?.[0];
     throw error ? invalid(...describeSchemaError(error)) : invalid("", "is not valid");
   };
