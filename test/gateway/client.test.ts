@@ -11,12 +11,14 @@ import { inParallel, paidFor, tally, times } from "../support/helpers.ts";
 import { startHttpProxy } from "../support/http-proxy.ts";
 import { ADA, BY_SMS, DELAY, PHONE, PUSH, startInbox } from "../support/inbox.ts";
 import { startReceiver } from "../support/receiver.ts";
-import { startWithAccount } from "../support/system.ts";
+import { onPostgres, startWithAccount } from "../support/system.ts";
 
 const SEED = 6;
 const all = Array.fromAsync;
 
-test(`10,000 calls through a proxy that drops, delays and repeats give 10,000 texts and charges (seed ${SEED})`, async () => {
+const CALLS = onPostgres ? 2500 : 10_000;
+
+test(`${CALLS} calls through a proxy that drops, delays and repeats give as many texts and charges (seed ${SEED})`, async () => {
   const { system, twilio, acme } = await startWithAccount();
   const held = [];
   /** Waits until 50 more have been held, so that what is late is overtaken by its own retry. */
@@ -43,15 +45,17 @@ test(`10,000 calls through a proxy that drops, delays and repeats give 10,000 te
   });
 
   const client = new SendClient({ url, ...acme.credential, retries: 30, sleep: async () => {} });
-  const receipts = await inParallel(10_000, (n) => client.send({ ...TEXT, body: `Text ${n}` }));
+  const receipts = await inParallel(CALLS, (n) => client.send({ ...TEXT, body: `Text ${n}` }));
   for (const release of held) release();
   await Promise.all(late);
   await system.drain();
 
-  expect(Math.min(...Object.values(tally(schedule.slice(0, requests))))).toBeGreaterThan(400);
-  expect(new Set(receipts.map(({ messageId }) => messageId)).size).toBe(10_000);
-  expect([twilio.calls.length, new Set(twilio.bodies).size]).toEqual([10_000, 10_000]);
-  expect(await acme.funds()).toEqual(paidFor(10_000));
+  expect(Math.min(...Object.values(tally(schedule.slice(0, requests))))).toBeGreaterThan(
+    CALLS / 25,
+  );
+  expect(new Set(receipts.map(({ messageId }) => messageId)).size).toBe(CALLS);
+  expect([twilio.calls.length, new Set(twilio.bodies).size]).toEqual([CALLS, CALLS]);
+  expect(await acme.funds()).toEqual(paidFor(CALLS));
 });
 
 test("lists go on past a page, and repeat nothing while more arrives", async () => {

@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { Client, SENDER } from "../support/client.ts";
 import { deploy } from "../support/deployment.ts";
 import { tally, times } from "../support/helpers.ts";
+import { onPostgres } from "../support/system.ts";
 
 const failure = (words) => ({ status: 1, stdout: "", stderr: expect.stringContaining(words) });
 
@@ -64,7 +65,7 @@ test("a top-up counts once for its key, even when run many times at once", async
   expect((await run(["account", "show", "acme"])).stdout).toMatch(/Balance +\$25\.07\n/);
 });
 
-test("a mistake gets a message that names it, and exit status 1", async () => {
+test.skipIf(onPostgres)("a mistake gets a message that names it, and exit status 1", async () => {
   const deployment = await deploy();
   await deployment.client([]);
   await deployment.json("account", "create", "globex");

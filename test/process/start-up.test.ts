@@ -50,35 +50,43 @@ test("a database from a newer release is refused", async () => {
   });
 });
 
-test("a wrong flag, variable or file stops start-up with the setting's name", async () => {
-  const deployment = await deploy();
-  await deployment.client([]);
-  const { port } = new URL((await deployment.serve()).url);
-  const expectRefusal = async (args, env, name) => {
-    const { status, stderr } = await deployment.run(["serve", "--port", "0", ...args], env);
-    expect({ status, stderr }).toEqual({ status: 1, stderr: expect.stringContaining(name) });
-    expect(stderr).not.toMatch(/hunter2|\n +at /);
-  };
+// Settings are read before any database is, so one engine will do.
+test.skipIf(onPostgres)(
+  "a wrong flag, variable or file stops start-up with the setting's name",
+  async () => {
+    const deployment = await deploy();
+    await deployment.client([]);
+    const { port } = new URL((await deployment.serve()).url);
+    const expectRefusal = async (args, env, name) => {
+      const { status, stderr } = await deployment.run(["serve", "--port", "0", ...args], env);
+      expect({ status, stderr }).toEqual({ status: 1, stderr: expect.stringContaining(name) });
+      expect(stderr).not.toMatch(/hunter2|\n +at /);
+    };
 
-  await expectRefusal(["--port", "eighty"], {}, "--port");
-  await expectRefusal(["--port", port], {}, "--port");
-  await expectRefusal([], { SENDONCE_LOG_LEVEL: "loud" }, "SENDONCE_LOG_LEVEL");
-  await expectRefusal(["--public-url", "sms.example.com"], {}, "--public-url");
-  await expectRefusal(["--config", "missing.yaml"], {}, "--config");
-  await expectRefusal(["--database", "mysql://app:hunter2@127.0.0.1/app"], {}, "--database");
-  await expectRefusal(["--database", "sendonce.yaml"], {}, "--database");
-  await expectRefusal(["--database", `postgres://a:hunter2@127.0.0.1:${port}/a`], {}, "--database");
-  await expectRefusal(["--database", "postgres://a:hunter2/#@127.0.0.1/a"], {}, "Percent-encode");
-  await expectRefusal([], { TWILIO_AUTH_TOKEN: "" }, "providers.main.authToken");
-  deployment.configure('providers:\n  main:\n    authToken: "hunter2\n');
-  await expectRefusal([], {}, "sendonce.yaml, line");
-  deployment.configure("providers:\n  main: { type: twilio, authToken:hunter2 }\n");
-  await expectRefusal([], {}, "providers.main.authToken must be followed by a colon");
-  deployment.configure("providers:\n  main:\n    authToken: *hunter2\n");
-  await expectRefusal([], {}, "needs quotes");
-  deployment.configure("# nothing yet\n");
-  await expectRefusal([], {}, "providers.main");
-});
+    await expectRefusal(["--port", "eighty"], {}, "--port");
+    await expectRefusal(["--port", port], {}, "--port");
+    await expectRefusal([], { SENDONCE_LOG_LEVEL: "loud" }, "SENDONCE_LOG_LEVEL");
+    await expectRefusal(["--public-url", "sms.example.com"], {}, "--public-url");
+    await expectRefusal(["--config", "missing.yaml"], {}, "--config");
+    await expectRefusal(["--database", "mysql://app:hunter2@127.0.0.1/app"], {}, "--database");
+    await expectRefusal(["--database", "sendonce.yaml"], {}, "--database");
+    await expectRefusal(
+      ["--database", `postgres://a:hunter2@127.0.0.1:${port}/a`],
+      {},
+      "--database",
+    );
+    await expectRefusal(["--database", "postgres://a:hunter2/#@127.0.0.1/a"], {}, "Percent-encode");
+    await expectRefusal([], { TWILIO_AUTH_TOKEN: "" }, "providers.main.authToken");
+    deployment.configure('providers:\n  main:\n    authToken: "hunter2\n');
+    await expectRefusal([], {}, "sendonce.yaml, line");
+    deployment.configure("providers:\n  main: { type: twilio, authToken:hunter2 }\n");
+    await expectRefusal([], {}, "providers.main.authToken must be followed by a colon");
+    deployment.configure("providers:\n  main:\n    authToken: *hunter2\n");
+    await expectRefusal([], {}, "needs quotes");
+    deployment.configure("# nothing yet\n");
+    await expectRefusal([], {}, "providers.main");
+  },
+);
 
 test.runIf(onPostgres)("a database that cannot hold every character is refused", async () => {
   const { database, run } = await deploy();
